@@ -1,0 +1,23 @@
+# Third-party code is compiled in, so that Kiln's binaries need only the C and C++ runtimes.
+
+# kiln_header_library(<name> HEADER <file> PACKAGE <apt package> [DEFINES ...] [HINTS ...])
+# defines the target kiln_dep::<name>. The packages' own CMake targets would link shared libraries.
+function(kiln_header_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE" "DEFINES;HINTS")
+  find_path(KILN_${name}_INCLUDE_DIR ${arg_HEADER} HINTS ${arg_HINTS} PATH_SUFFIXES include)
+  if(NOT KILN_${name}_INCLUDE_DIR)
+    message(FATAL_ERROR "<${arg_HEADER}> was not found. Install ${arg_PACKAGE}, or run scripts/setup.")
+  endif()
+  add_library(kiln_dep::${name} INTERFACE IMPORTED)
+  target_include_directories(kiln_dep::${name} INTERFACE ${KILN_${name}_INCLUDE_DIR})
+  target_compile_definitions(kiln_dep::${name} INTERFACE ${arg_DEFINES})
+endfunction()
+
+kiln_header_library(fmt HEADER fmt/format.h PACKAGE libfmt-dev DEFINES FMT_HEADER_ONLY)
+kiln_header_library(spdlog HEADER spdlog/spdlog.h PACKAGE libspdlog-dev DEFINES SPDLOG_FMT_EXTERNAL)
+kiln_header_library(json HEADER nlohmann/json.hpp PACKAGE nlohmann-json3-dev)
+kiln_header_library(xxhash HEADER xxhash.h PACKAGE libxxhash-dev DEFINES XXH_INLINE_ALL)
+kiln_header_library(cuda HEADER cudaTypedefs.h PACKAGE "the CUDA toolkit"
+                    HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+
+find_package(Threads REQUIRED)

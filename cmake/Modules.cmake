@@ -1,0 +1,22 @@
+# Settings shared by every target that the project builds.
+function(kiln_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  set_target_properties(${target} PROPERTIES
+    COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# kiln_add_module(<name> <source>...) defines kiln_<name>. Modules are object libraries, which the
+# engine joins into the one library that users link.
+function(kiln_add_module name)
+  add_library(kiln_${name} OBJECT ${ARGN})
+  kiln_configure_target(kiln_${name})
+  target_link_libraries(kiln_${name} PRIVATE kiln_dep::fmt)
+  if(NOT name STREQUAL "core")
+    target_link_libraries(kiln_${name} PUBLIC kiln_core)
+  endif()
+endfunction()

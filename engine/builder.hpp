@@ -1,0 +1,43 @@
+#pragma once
+
+#include <kiln/engine.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "runtime/compiler.hpp"
+
+namespace kiln::detail {
+
+/// Says which binary is wanted, and how to write its source if nobody has it yet.
+struct Recipe {
+  std::string kernel_name;  ///< For messages.
+  /// Every string of the definition, in an order fixed by its kind. All are part of the key, and
+  /// are searched for `#include` lines.
+  std::vector<std::string> definition;
+  std::vector<std::string> options;  ///< The user's; `-I` says where their headers are.
+  std::string variant;
+  /// Called only on a miss. The builder adds the built-in and the user's headers.
+  std::function<runtime::Source()> emit;
+};
+
+/// Finds a recipe's binary in memory or on disk, or else compiles it. It needs no device, and
+/// threads that want different binaries compile in parallel.
+class Builder {
+ public:
+  explicit Builder(const Settings& settings);
+  ~Builder();
+
+  std::shared_ptr<const runtime::Binary> build(const Recipe& recipe, runtime::Target target);
+
+  EngineStats stats() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <kiln/engine.hpp>
+#include <kiln/error.hpp>

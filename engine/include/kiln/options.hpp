@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace kiln {
+
+/// A field left unset takes the environment variable named beside it, and then its default.
+struct EngineOptions {
+  /// KILN_DEVICE: "cuda", "cuda:N", "cpu", or "auto" (default) for the first GPU if there is one.
+  std::optional<std::string> device{};
+  /// KILN_CACHE_DIR: by default $XDG_CACHE_HOME/kiln, else ~/.cache/kiln.
+  std::optional<std::filesystem::path> cache_dir{};
+  /// KILN_CACHE_MAX_SIZE: bytes (the variable also takes K, M and G); by default 1G.
+  std::optional<std::uint64_t> cache_max_size{};
+  /// KILN_NVRTC: the path of NVRTC's library.
+  std::optional<std::string> nvrtc{};
+  /// KILN_CXX: the C++ compiler of the CPU device.
+  std::optional<std::string> cxx{};
+  /// KILN_LOG: "trace", "debug", "info", "warn" (default), "error" or "off".
+  std::optional<std::string> log_level{};
+  /// KILN_SCHEDULES=general: runs only the general variants, to rule out the tuned ones.
+  std::optional<bool> general_only{};
+
+  /// Runs each step that may block for long: compiling, and waiting for the device. A language
+  /// binding releases its interpreter's lock here.
+  std::function<void(const std::function<void()>& step)> run_blocking{};
+};
+
+}  // namespace kiln

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <kiln/dims.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/compiler.hpp"
+
+namespace kiln::runtime {
+
+/// A CUstream on CUDA. The zero value is the legacy default stream.
+enum class StreamHandle : std::uintptr_t {};
+enum class EventHandle : std::uintptr_t {};
+/// Valid while its Module lives.
+enum class FunctionHandle : std::uintptr_t {};
+
+struct DeviceProperties {
+  std::string name;
+  Target target;
+  int ordinal = 0;
+  int multiprocessors = 0;
+  std::size_t memory_bytes = 0;
+};
+
+struct LaunchGeometry {
+  Dim3 grid;
+  Dim3 block;
+  unsigned shared_bytes = 0;  ///< Dynamic shared memory; more than 48 KB is opted into as needed.
+};
+
+struct Global {
+  void* address;
+  std::size_t bytes;
+};
+
+/// Loaded code. It must not outlive its Device. Launches in flight finish before it unloads.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  virtual std::optional<FunctionHandle> function(const std::string& name) = 0;
+  virtual std::optional<Global> global(const std::string& name) = 0;
+};
+
+/// Memory, streams and launches. Any thread may call it, and its CUDA context is left as it was.
+/// Failures are thrown as kiln::Error.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  /// Memory from the device's pool, aligned to 256 bytes and usable in the order of `stream`.
+  virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
+  virtual void free(void* memory, StreamHandle stream) noexcept = 0;
+  virtual void zero(void* memory, std::size_t bytes, StreamHandle stream) = 0;
+  /// `from` may be reused as soon as this returns.
+  virtual void upload(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+  /// Returns once the bytes have arrived.
+  virtual void download(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+
+  /// A `non_blocking` stream does not order itself with the legacy default stream.
+  virtual StreamHandle create_stream(bool non_blocking) = 0;
+  virtual void destroy(StreamHandle stream) noexcept = 0;
+  /// Unlike a handle, never reused.
+  virtual std::uint64_t id_of(StreamHandle stream) = 0;
+  virtual bool is_done(StreamHandle stream) = 0;
+  virtual void synchronize(StreamHandle stream) = 0;
+  /// Waits for every stream.
+  virtual void synchronize() = 0;
+
+  virtual EventHandle create_event(bool timed) = 0;
+  virtual void destroy(EventHandle event) noexcept = 0;
+  virtual void record(EventHandle event, StreamHandle stream) = 0;
+  virtual void wait(StreamHandle stream, EventHandle event) = 0;
+  virtual bool is_done(EventHandle event) = 0;
+  virtual void synchronize(EventHandle event) = 0;
+  virtual double elapsed_ms(EventHandle start, EventHandle stop) = 0;
+
+  /// Takes a Binary's image, or on CUDA its PTX.
+  virtual std::unique_ptr<Module> load(std::string_view image) = 0;
+  /// `arguments` points to each of the kernel's arguments, which are copied before this returns.
+  virtual void launch(FunctionHandle function, const LaunchGeometry& geometry, void** arguments,
+                      StreamHandle stream) = 0;
+};
+
+struct GpuSearch {
+  int count = 0;
+  std::string why_none;  ///< Where Kiln looked and what to install, if `count` is 0.
+};
+
+/// Finds none if there is no driver or no GPU. A driver that is present but fails is an error.
+GpuSearch find_gpus();
+
+std::unique_ptr<Device> open_cuda_device(int ordinal);
+std::unique_ptr<Device> open_cpu_device();
+
+}  // namespace kiln::runtime

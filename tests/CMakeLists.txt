@@ -1,0 +1,20 @@
+find_package(Catch2 REQUIRED)
+
+# kiln_add_test(<folder> [LINK <target>...]) builds every source in <folder> into <folder>_tests.
+function(kiln_add_test folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  kiln_configure_target(${folder}_tests)
+  # Test code is slow to optimise and gains nothing from it.
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE kiln_test_support kiln_dep::fmt ${arg_LINK})
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+endfunction()
+
+add_library(kiln_test_support OBJECT support/main.cpp)
+kiln_configure_target(kiln_test_support)
+target_compile_options(kiln_test_support PRIVATE -O0)
+target_link_libraries(kiln_test_support PUBLIC Catch2::Catch2)
+
+kiln_add_test(core LINK kiln_core)
