@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+namespace spdlog {
+class logger;
+}
+
+namespace kiln::detail {
+
+/// Messages to stderr. Copies share one logger, which is Kiln's own: a host that uses spdlog keeps
+/// its registry and its settings to itself.
+class Log {
+ public:
+  /// `level` is one of spdlog's names. Throws a value error for any other.
+  explicit Log(std::string_view level = "warn");
+
+  void warn(std::string_view message) const;
+  void info(std::string_view message) const;
+  void debug(std::string_view message) const;
+
+ private:
+  std::shared_ptr<spdlog::logger> logger_;
+};
+
+}  // namespace kiln::detail
