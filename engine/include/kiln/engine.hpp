@@ -3,8 +3,10 @@
 #include <kiln/array.hpp>
 #include <kiln/kernel.hpp>
 #include <kiln/options.hpp>
+#include <kiln/raw.hpp>
 #include <kiln/stream.hpp>
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -42,6 +44,13 @@ class KILN_API Engine {
   Kernel reduction(ReductionDefinition definition) const { return kernel(std::move(definition)); }
   /// Checks the name and the parameter lists. The code is compiled by the first call.
   Kernel kernel(Definition definition) const;
+
+  RawModule raw_module(RawDefinition definition) const;
+  /// Reads a cubin, a fatbin or PTX, or for the CPU device an image that Kiln compiled.
+  RawModule load_module(const std::filesystem::path& path) const;
+  /// The `extern "C"` kernel `name`, in a module of its own that the first launch compiles.
+  RawKernel raw_kernel(std::string code, std::string name,
+                       std::vector<std::string> options = {}) const;
 
   Array empty(const Dims& shape, DType dtype, const Stream* stream = nullptr) const;
   Array zeros(const Dims& shape, DType dtype, const Stream* stream = nullptr) const;
