@@ -18,6 +18,7 @@ include(cmake/Modules.cmake)
 
 add_subdirectory(core)
 add_subdirectory(codegen)
+add_subdirectory(cache)
 
 if(KILN_BUILD_TESTS)
   enable_testing()
