@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/compiler.hpp"
+
+namespace kiln::detail {
+
+/// The headers that a definition includes through its `-I` options, at any depth. Each is read
+/// once, and both the key and the compiler get that copy, so an edit at any moment cannot file new
+/// code under an old key. Conditionals are not followed: finding too much only costs a recompile.
+class UserHeaders {
+ public:
+  UserHeaders(std::span<const std::string> definition, std::span<const std::string> options);
+
+  /// False if something is included that only a preprocessor could find, as by `#include MACRO`.
+  bool is_complete() const { return is_complete_; }
+
+  /// Changes whenever a header does, or an `#include` finds another file.
+  std::string digest() const;
+
+  /// Points the source's includes at the copies. If they are incomplete, it leaves the compiler to
+  /// read the files.
+  void add_to(runtime::Source& source) const;
+
+ private:
+  std::optional<std::string> resolve(std::string_view name, const std::filesystem::path* beside);
+  std::optional<std::string> load(const std::filesystem::path& path);
+
+  std::vector<std::filesystem::path> folders_;
+  /// One spelling may mean two files, and one file have two spellings. So each copy has a name of
+  /// its own, and the includes in it are rewritten to those names.
+  std::vector<runtime::Header> copies_;
+  std::map<std::filesystem::path, std::string> copy_of_file_;
+  std::map<std::string, std::string, std::less<>> copy_of_top_level_include_;
+  bool is_complete_ = true;
+};
+
+}  // namespace kiln::detail
