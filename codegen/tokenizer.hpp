@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ struct Token {
 
   bool is_identifier() const { return kind == TokenKind::identifier; }
   bool operator==(std::string_view other) const { return text == other; }
+  bool is_any_of(std::initializer_list<std::string_view> others) const {
+    return std::ranges::find(others, text) != others.end();
+  }
 };
 
 /// Splits C++ into preprocessing tokens, without comments or white space. It accepts any bytes:
