@@ -1,0 +1,4 @@
+#pragma once
+
+#include <cupy/carray.cuh>
+#include <kiln/atomics.cuh>

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <kiln/complex.cuh>
+#include <kiln/complex_math.cuh>

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <cupy/carray.cuh>
+#if __has_include(<cuda_fp16.h>)
+#include <cuda_fp16.h>
+#endif
