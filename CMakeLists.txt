@@ -19,6 +19,7 @@ include(cmake/Modules.cmake)
 add_subdirectory(core)
 add_subdirectory(codegen)
 add_subdirectory(cache)
+add_subdirectory(runtime)
 
 if(KILN_BUILD_TESTS)
   enable_testing()

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/embedded.hpp"
@@ -35,6 +36,7 @@ struct Source {
   std::vector<Header> user_headers;
   std::vector<std::string> options;  ///< In NVRTC's spelling, on both devices.
   /// The `extern "C"` kernels that will be launched. The CPU device needs a trampoline for each.
+  /// A name that the text does not define is no error: Module::function will not find it.
   std::vector<std::string> kernels;
   /// Kernels to be fetched by a C++ expression, as "scale<float>".
   std::vector<std::string> name_expressions;
@@ -42,11 +44,14 @@ struct Source {
 };
 
 struct Binary {
-  std::string image;  ///< What Device::load takes: a cubin, or a shared object.
+  std::string image;  ///< What Device::load takes: a cubin, a shared object, or else the PTX.
   std::string ptx;    ///< Empty for the CPU device.
   std::string log;    ///< Warnings, and ptxas's report of registers and spills.
   /// For each of Source::name_expressions, the name to give Module::function.
   std::vector<std::string> lowered_names;
+  /// Every `extern "C"` kernel that the binary defines, sorted. The CPU device launches only those
+  /// that Source::kernels named.
+  std::vector<std::string> kernels;
 };
 
 /// Source in, binary out. It needs no device, and any number of threads may use it at once.
@@ -66,9 +71,9 @@ class Compiler {
 };
 
 /// `library` overrides the search for NVRTC, unless it is empty.
-std::unique_ptr<Compiler> make_nvrtc_compiler(std::string library);
+std::unique_ptr<Compiler> make_nvrtc_compiler(const std::string& library);
 
 /// `program` overrides the search for the host's C++ compiler, unless it is empty.
-std::unique_ptr<Compiler> make_host_compiler(std::string program);
+std::unique_ptr<Compiler> make_host_compiler(const std::string& program);
 
 }  // namespace kiln::runtime

@@ -38,6 +38,11 @@ struct Global {
   std::size_t bytes;
 };
 
+/// The size of an allocation: whole 16-byte vectors, and at least one.
+constexpr std::size_t padded_size(std::size_t bytes) {
+  return bytes == 0 ? 16 : (bytes + 15) / 16 * 16;
+}
+
 /// Loaded code. It must not outlive its Device. Launches in flight finish before it unloads.
 class Module {
  public:
@@ -59,9 +64,8 @@ class Device {
   virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
   virtual void free(void* memory, StreamHandle stream) noexcept = 0;
   virtual void zero(void* memory, std::size_t bytes, StreamHandle stream) = 0;
-  /// `from` may be reused as soon as this returns.
+  /// Returns once the bytes have arrived, as `download` does.
   virtual void upload(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
-  /// Returns once the bytes have arrived.
   virtual void download(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/cuda/context.hpp"
+
+namespace kiln::runtime::cuda {
+
+/// Stream-ordered memory that is kept for reuse until the GPU runs short. The GPU's default pool
+/// belongs to the host application, and is left alone.
+class MemoryPool {
+ public:
+  MemoryPool(const Context& context, const DeviceProperties& device);
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool();
+
+  void* allocate(std::size_t bytes, CUstream stream);
+  void free(void* memory, CUstream stream) noexcept;
+
+ private:
+  CUresult try_allocate(CUdeviceptr& memory, std::size_t bytes, CUstream stream);
+  CUdeviceptr trim_and_allocate(std::size_t bytes, CUstream stream);
+
+  const Context& context_;
+  std::size_t capacity_;
+  CUmemoryPool pool_ = nullptr;
+};
+
+}  // namespace kiln::runtime::cuda

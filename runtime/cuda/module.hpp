@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "runtime/cuda/context.hpp"
+#include "runtime/geometry.hpp"
+
+namespace kiln::runtime::cuda {
+
+/// What a FunctionHandle points to.
+class Function {
+ public:
+  Function(const Context& context, CUfunction handle, std::string name)
+      : context_(context), handle_(handle), name_(std::move(name)) {}
+
+  void launch(const LaunchGeometry& geometry, void** arguments, CUstream stream);
+
+ private:
+  int attribute(CUfunction_attribute attribute) const;
+  LaunchLimits limits() const;
+  void allow_shared_memory(const LaunchGeometry& geometry);
+  [[noreturn]] void throw_refused(CUresult result, const LaunchGeometry& geometry) const;
+
+  const Context& context_;
+  CUfunction handle_;
+  std::atomic<unsigned> shared_bytes_allowed_ = 0;
+  std::mutex allowing_;
+  std::string name_;
+};
+
+class CudaModule final : public Module {
+ public:
+  CudaModule(const Context& context, std::string_view image);
+  ~CudaModule() override;
+
+  std::optional<FunctionHandle> function(const std::string& name) override;
+  std::optional<Global> global(const std::string& name) override;
+
+ private:
+  const Context& context_;
+  CUmodule handle_ = nullptr;
+  std::mutex mutex_;
+  std::map<std::string, Function> functions_;
+};
+
+}  // namespace kiln::runtime::cuda
