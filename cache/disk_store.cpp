@@ -53,9 +53,8 @@ std::string DiskStore::find_or_make(const Key& key, const Producer& producer) co
 
   std::string value = producer.make();
   tolerate([&] {
-    const std::string identity = producer.identity.value_or("");
-    const Entry entry{producer.label, key.text(), identity, value};
-    folder_.write(key, identity, entry.encode(), options_.max_size);
+    const Entry entry{producer.label, key.text(), producer.identity, value};
+    folder_.write(key, producer.identity, entry.encode(), options_.max_size);
   });
   return value;
 }

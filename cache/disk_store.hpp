@@ -21,14 +21,14 @@ class DiskStore {
 
   /// What makes a value that the folder lacks.
   struct Producer {
-    /// Only entries stored under this identity are used. Without one, any producer's will do.
-    std::optional<std::string> identity;
-    std::string label;  ///< Says what the value is, for people.
+    std::string identity;  ///< Only entries stored under this identity are used.
+    std::string label;     ///< Says what the value is, for people.
     std::function<std::string()> make;
   };
 
   explicit DiskStore(Options options) : options_(std::move(options)), folder_(options_.folder) {}
 
+  /// With no `producer`, any producer's entry will do.
   std::optional<std::string> find(const Key& key, const std::optional<std::string>& producer) const;
 
   /// Processes that miss at the same time wait for one of them to make the value. It throws only

@@ -59,6 +59,7 @@ class FileLock {
   FileLock(FileLock&&) = default;
   ~FileLock();
 
+  const File& file() const { return file_; }
   /// Whether someone else still has it. False on a file system that has no locks.
   bool is_taken_elsewhere() const { return taken_elsewhere_; }
 

@@ -63,14 +63,14 @@ void check_private(const std::string& path, const struct stat& status) {
   }
 }
 
-void remove_file(const StoredFile& file, Removal& removal) {
-  if (unlink(file.path.c_str()) != 0) return;
-  ++removal.files;
-  removal.size += file.size;
-  rmdir(fs::path(file.path).parent_path().c_str());  // Refused unless the shard is now empty.
-}
-
 }  // namespace
+
+void Removal::remove(const std::string& path, std::uint64_t its_size) {
+  if (unlink(path.c_str()) != 0) return;
+  ++files;
+  size += its_size;
+  rmdir(fs::path(path).parent_path().c_str());  // Refused unless the shard is now empty.
+}
 
 bool Folder::exists_and_is_trusted() const {
   struct stat status{};
@@ -188,9 +188,9 @@ Removal Folder::prune(std::uint64_t max_size) const {
   for (const StoredFile& file : files) size += file.is_temporary ? 0 : file.size;
   for (const StoredFile& file : files) {
     if (file.is_temporary) {
-      if (file.last_used < abandoned_before) remove_file(file, removal);
+      if (file.last_used < abandoned_before) removal.remove(file.path, file.size);
     } else if (size > max_size) {
-      remove_file(file, removal);
+      removal.remove(file.path, file.size);
       size -= file.size;
     }
   }
@@ -202,7 +202,7 @@ Removal Folder::prune(std::uint64_t max_size) const {
 
 Removal Folder::clear() const {
   Removal removal;
-  for (const StoredFile& file : scan()) remove_file(file, removal);
+  for (const StoredFile& file : scan()) removal.remove(file.path, file.size);
   for (const char* name : {locks_name, usage_name}) unlink((root_ + name).c_str());
   return removal;
 }

@@ -19,9 +19,12 @@ struct StoredFile {
   bool is_temporary;  ///< Still being written, or left by a writer that died.
 };
 
+/// Deletes stored files, and counts those that went.
 struct Removal {
   std::uint64_t files = 0;
   std::uint64_t size = 0;
+
+  void remove(const std::string& path, std::uint64_t its_size);
 };
 
 /// The layout of a cache folder, and its upkeep. It holds no state, so the folder may change or

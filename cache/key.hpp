@@ -11,7 +11,8 @@ namespace kiln::cache {
 /// whole text.
 class Key {
  public:
-  explicit Key(const FieldWriter& fields) : text_(fields.bytes()), digest_(Digest::of(text_)) {}
+  explicit Key(const FieldWriter& fields) : Key(fields.bytes()) {}
+  explicit Key(std::string text) : text_(std::move(text)), digest_(Digest::of(text_)) {}
 
   const std::string& text() const { return text_; }
   const Digest& digest() const { return digest_; }

@@ -1,14 +1,14 @@
 #include "engine/builder.hpp"
 
-#include <fmt/core.h>
-
 #include <atomic>
 #include <chrono>
 
 #include "cache/disk_store.hpp"
 #include "cache/memory_store.hpp"
 #include "codegen/device_headers.hpp"
-#include "engine/user_headers.hpp"
+#include "core/fail.hpp"
+#include "engine/bundles.hpp"
+#include "engine/request.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -24,56 +24,43 @@ std::size_t size_of(const Binary& binary) {
   return binary.image.size() + binary.ptx.size() + binary.log.size();
 }
 
-std::string encode(const Binary& binary) {
-  return cache::FieldWriter()
-      .field("image", binary.image)
-      .field("ptx", binary.ptx)
-      .field("log", binary.log)
-      .fields("lowered_name", binary.lowered_names)
-      .bytes();
-}
-
-Binary decode(std::string_view bytes) {
-  cache::FieldReader reader(bytes);
-  return {std::string(reader.field("image")), std::string(reader.field("ptx")),
-          std::string(reader.field("log")), reader.fields("lowered_name")};
-}
-
-/// One binary that is wanted, and the headers that go into it.
-struct Request {
-  const Recipe& recipe;
-  Target target;
-  UserHeaders headers{recipe.definition, recipe.options};
-
-  std::string label() const {
-    return fmt::format("{} {} {}", recipe.kernel_name, target.name(), recipe.variant);
-  }
-
-  cache::Key key() const {
-    return cache::Key(cache::FieldWriter()
-                          .field("name", recipe.kernel_name)
-                          .fields("definition", recipe.definition)
-                          .fields("option", recipe.options)
-                          .field("headers", headers.digest())
-                          .field("variant", recipe.variant)
-                          .field("target", target.name())
-                          .field("generator", codegen::device_headers().digest));
-  }
-};
-
 }  // namespace
 
 class Builder::Impl {
  public:
   explicit Impl(const Settings& settings)
       : log_(settings.log),
+        may_compile_(settings.may_compile),
         nvrtc_(runtime::make_nvrtc_compiler(settings.nvrtc)),
         host_compiler_(runtime::make_host_compiler(settings.cxx)),
+        bundles_(settings),
         disk_({.folder = settings.cache_dir,
                .max_size = settings.cache_max_size,
                .warn = [log = log_](std::string_view message) { log.warn(message); }}) {}
 
-  std::shared_ptr<const Binary> build(const Request& request) {
+  std::shared_ptr<const Binary> build(const Recipe& recipe, Target target) {
+    const Request request{
+        recipe, {recipe.definition, recipe.options, bundles_.headers_of(recipe)}, target};
+    auto binary = find_or_compile(request);
+    if (bundle_writer != nullptr) bundle_writer->add(request, *binary);
+    return binary;
+  }
+
+  EngineStats stats() const {
+    return {.compiles = compiles_,
+            .memory_hits = memory_hits_,
+            .disk_hits = disk_hits_,
+            .bundle_hits = bundle_hits_};
+  }
+
+  BundleWriter* bundle_writer = nullptr;
+
+ private:
+  const runtime::Compiler& compiler_for(Target target) const {
+    return target.is_cpu() ? *host_compiler_ : *nvrtc_;
+  }
+
+  std::shared_ptr<const Binary> find_or_compile(const Request& request) {
     if (!request.headers.is_complete()) {
       log_.info(request.label() + " is not cached: only a preprocessor could find its headers");
       return std::make_shared<const Binary>(compile(request));
@@ -82,61 +69,78 @@ class Builder::Impl {
     bool was_in_memory = true;
     auto binary = memory_.find_or_make(key, [&] {
       was_in_memory = false;
-      return load_or_compile(request, key);
+      auto bundled = bundles_.find(request);
+      if (!bundled) return load_or_compile(request, key);
+      ++bundle_hits_;
+      return *std::move(bundled);
     });
     if (was_in_memory) ++memory_hits_;
     return binary;
   }
 
-  EngineStats stats() const {
-    return {.compiles = compiles_, .memory_hits = memory_hits_, .disk_hits = disk_hits_};
-  }
-
- private:
-  const runtime::Compiler& compiler_for(Target target) const {
-    return target.is_cpu() ? *host_compiler_ : *nvrtc_;
-  }
-
   Binary load_or_compile(const Request& request, const cache::Key& key) {
+    const auto identity = compiler_for(request.target).identity();
     bool was_on_disk = true;
     const auto make = [&] {
       was_on_disk = false;
       return encode(compile(request));
     };
-    const std::string bytes =
-        disk_.find_or_make(key, {compiler_for(request.target).identity(), request.label(), make});
+    // A process that cannot compile has nothing to lock or write, and leaves the folder alone.
+    const auto bytes = may_compile_ && identity
+                           ? disk_.find_or_make(key, {*identity, request.label(), make})
+                           : disk_.find(key, identity);
+    if (!bytes) return compile(request);
     if (was_on_disk) ++disk_hits_;
-    return decode(bytes);
+    return decode(*bytes);
+  }
+
+  [[noreturn]] void fail_as_missing(const Request& request, std::string_view why) const {
+    fail(ErrorKind::unavailable, "{}: no bundle or cache holds the variant '{}' for {}{}, and {}",
+         request.recipe.kernel_name, request.recipe.variant, request.target.name(),
+         bundles_.explain_miss(request), why);
   }
 
   Binary compile(const Request& request) {
+    if (!may_compile_) {
+      fail_as_missing(request, "KILN_COMPILE is never. Add it with kiln precompile");
+    }
     const auto start = std::chrono::steady_clock::now();
     runtime::Source source = request.recipe.emit();
     source.builtin_headers = codegen::device_headers().files;
     request.headers.add_to(source);
-    Binary binary = compiler_for(request.target).compile(source, request.target);
-    ++compiles_;
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    log_.info(fmt::format("compiled {} in {:.0f} ms", request.label(), time.count()));
-    return binary;
+    try {
+      Binary binary = compiler_for(request.target).compile(source, request.target);
+      ++compiles_;
+      const auto time = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1);
+      log_.info(fmt::format("compiled {} in {} ms", request.label(), time));
+      return binary;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::unavailable) fail_as_missing(request, error.what());
+      throw;
+    }
   }
 
   Log log_;
+  bool may_compile_;
   std::unique_ptr<runtime::Compiler> nvrtc_;
   std::unique_ptr<runtime::Compiler> host_compiler_;
   cache::MemoryStore<Binary> memory_{memory_store_size, size_of};
+  Bundles bundles_;
   cache::DiskStore disk_;
   std::atomic<std::uint64_t> compiles_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
   std::atomic<std::uint64_t> disk_hits_ = 0;
+  std::atomic<std::uint64_t> bundle_hits_ = 0;
 };
 
 Builder::Builder(const Settings& settings) : impl_(std::make_unique<Impl>(settings)) {}
 Builder::~Builder() = default;
 
 std::shared_ptr<const Binary> Builder::build(const Recipe& recipe, Target target) {
-  return impl_->build({recipe, target});
+  return impl_->build(recipe, target);
 }
+
+void Builder::also_write_to(BundleWriter& writer) { impl_->bundle_writer = &writer; }
 
 EngineStats Builder::stats() const { return impl_->stats(); }
 

@@ -24,14 +24,20 @@ struct Recipe {
   std::function<runtime::Source()> emit;
 };
 
-/// Finds a recipe's binary in memory or on disk, or else compiles it. It needs no device, and
-/// threads that want different binaries compile in parallel.
+class BundleWriter;
+
+/// Finds a recipe's binary in memory, in a bundle or on disk, or else compiles it. It needs no
+/// device, and threads that want different binaries compile in parallel.
 class Builder {
  public:
   explicit Builder(const Settings& settings);
   ~Builder();
 
+  /// Throws an `unavailable` error if the binary is nowhere and cannot be compiled.
   std::shared_ptr<const runtime::Binary> build(const Recipe& recipe, runtime::Target target);
+
+  /// Adds all that is built from now on to `writer`.
+  void also_write_to(BundleWriter& writer);
 
   EngineStats stats() const;
 

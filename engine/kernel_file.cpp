@@ -6,6 +6,7 @@
 
 #include "cache/file.hpp"
 #include "core/fail.hpp"
+#include "engine/bundles.hpp"
 #include "engine/kernel_json.hpp"
 #include "engine/suggestion.hpp"
 
@@ -266,8 +267,11 @@ KernelFile KernelFile::read(const std::filesystem::path& path) {
   return parse(cache::read_file(path), path);
 }
 
-KernelFile KernelFile::parse(std::string_view json, std::string name) {
-  auto kernels = within(name, [&] { return read_entries(parse_json(json)); });
+KernelFile KernelFile::parse(std::string_view text, std::string name) {
+  auto kernels = within(name, [&] {
+    const bool is_bundle = cache::Bundle::is_bundle(text);
+    return read_entries(parse_json(is_bundle ? detail::kernel_file_in(cache::Bundle(text)) : text));
+  });
   for (KernelEntry& entry : kernels) entry.file = name;
   return {std::move(name), std::move(kernels)};
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "runtime/toolchain.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -90,6 +91,11 @@ Settings resolve(EngineOptions options) {
       .cache_max_size = options.cache_max_size
                             ? *options.cache_max_size
                             : parse_cache_size(variable("KILN_CACHE_MAX_SIZE").value_or("1G")),
+      .bundles = options.bundles ? *options.bundles : runtime::folders_in("KILN_BUNDLES"),
+      .embedded_bundles = std::move(options.embedded_bundles),
+      .may_compile = options.may_compile ? *options.may_compile
+                                         : !is_switched("KILN_COMPILE", "auto", "never"),
+      .record = anchored(options.record.value_or(variable("KILN_RECORD").value_or(""))),
       .nvrtc = choose(options.nvrtc, "KILN_NVRTC", ""),
       .cxx = choose(options.cxx, "KILN_CXX", ""),
       .log = Log(choose(options.log_level, "KILN_LOG", "warn")),

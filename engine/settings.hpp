@@ -23,8 +23,12 @@ struct Settings {
   DeviceChoice device;
   std::filesystem::path cache_dir;  ///< Absolute; empty if the user has no home to hold it.
   std::uint64_t cache_max_size = 0;
-  std::string nvrtc;  ///< Empty to search for it.
-  std::string cxx;    ///< Empty to search for it.
+  std::vector<std::filesystem::path> bundles;
+  std::vector<std::string_view> embedded_bundles;
+  bool may_compile = true;
+  std::filesystem::path record;  ///< Absolute; empty to record nothing.
+  std::string nvrtc;             ///< Empty to search for it.
+  std::string cxx;               ///< Empty to search for it.
   Log log;
   bool general_only = false;
   std::function<void(const std::function<void()>& step)> run_blocking;  ///< Never empty.

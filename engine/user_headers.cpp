@@ -10,6 +10,7 @@
 #include "cache/file.hpp"
 #include "codegen/device_headers.hpp"
 #include "codegen/tokenizer.hpp"
+#include "runtime/toolchain.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -62,25 +63,6 @@ std::string redirect_includes(std::string_view text, NewName new_name) {
   return result.append(copied, text.end());
 }
 
-/// The values of an option, given as "-Ivalue", "-I value" or "--long=value", in one word or two.
-std::vector<std::string_view> values_of(std::span<const std::string> options,
-                                        std::initializer_list<std::string_view> spellings) {
-  std::vector<std::string_view> values;
-  for (std::size_t at = 0; at < options.size(); ++at) {
-    const std::string_view option = options[at];
-    const auto* spelling =
-        std::ranges::find_if(spellings, [&](auto name) { return option.starts_with(name); });
-    if (spelling == spellings.end()) continue;
-    if (const auto start = option.find_first_not_of("= ", spelling->size());
-        start != std::string_view::npos) {
-      values.push_back(option.substr(start));
-    } else if (at + 1 < options.size()) {
-      values.push_back(options[++at]);
-    }
-  }
-  return values;
-}
-
 bool is_built_in(std::string_view name) {
   const auto files = codegen::device_headers().files;
   return std::ranges::find(files, name, &EmbeddedFile::path) != files.end();
@@ -95,11 +77,12 @@ std::string line_directive(const fs::path& path) {
 
 }  // namespace
 
-UserHeaders::UserHeaders(std::span<const std::string> definition,
-                         std::span<const std::string> options)
-    : is_complete_(values_of(options, {"-include", "--pre-include"}).empty()) {
-  for (const auto folder : values_of(options, {"-I", "--include-path"})) {
-    folders_.emplace_back(folder);
+UserHeaders::UserHeaders(const std::vector<std::string>& definition,
+                         const std::vector<std::string>& options, HeaderFiles carried)
+    : carried_(std::move(carried)) {
+  for (const auto& [name, value] : runtime::parse_options(options)) {
+    if (name == "-I") folders_.emplace_back(value);
+    if (name == "-include") is_complete_ = false;
   }
   for (const std::string& text : definition) {
     for (const Include& include : find_includes(text)) {
@@ -125,19 +108,33 @@ std::optional<std::string> UserHeaders::resolve(std::string_view name, const fs:
   return std::nullopt;
 }
 
+/// Null if there is no such header.
+const std::string* UserHeaders::read(const fs::path& path) {
+  const std::string& name = path.native();
+  if (!files_.contains(name)) {
+    if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
+      files_[name] = cache::read_file(path);
+    } else if (!files_.insert(carried_.extract(name)).inserted) {
+      return nullptr;
+    }
+  }
+  return &files_[name];
+}
+
 std::optional<std::string> UserHeaders::load(const fs::path& path) {
+  const std::string* file = read(path);
+  if (file == nullptr) return std::nullopt;
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
   const std::size_t index = copies_.size();
-  const auto [known, is_new] = copy_of_file_.try_emplace(fs::weakly_canonical(path, ignored),
-                                                         fmt::format("kiln_user_{}.h", index));
+  const auto [known, is_new] =
+      copy_of_file_.try_emplace(fs::weakly_canonical(fs::absolute(path, ignored), ignored),
+                                fmt::format("kiln_user_{}.h", index));
   if (!is_new) return known->second;
   copies_.push_back({.name = known->second});
 
-  const std::string file = cache::read_file(path);
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view text =
-      std::string_view(file).substr(file.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  const std::string_view text = std::string_view(*file).substr(
+      file->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   const std::string redirected =
       redirect_includes(text, [&](const Include& include) -> std::optional<std::string> {
         if (!include.spelling.empty()) {

@@ -9,11 +9,10 @@
 #include "runtime/cpu/host_options.hpp"
 #include "runtime/cpu/image.hpp"
 #include "runtime/cpu/process.hpp"
+#include "runtime/cpu/shim_headers.hpp"
 #include "runtime/toolchain.hpp"
 
 namespace kiln::runtime::cpu {
-
-const EmbeddedFiles& shim_headers();
 
 namespace {
 

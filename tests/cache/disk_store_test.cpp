@@ -55,8 +55,8 @@ TEST_CASE("an entry serves its own compiler, and a host that has none") {
     client.compiler = compiler;
     CHECK(client.gets(1));
   }
-  client.compiler.reset();
-  CHECK(client.gets(1));
+  CHECK(client.store.find(key_of(1), std::nullopt) == value_of(1));
+  CHECK(!client.store.find(key_of(2), std::nullopt));
   CHECK(client.made == 2);
   CHECK(client.warnings.empty());
   CHECK(fs::status(folder.path() / "new/cache").permissions() == fs::perms::owner_all);

@@ -41,7 +41,7 @@ struct Client {
     return store.find_or_make(key_of(number), {compiler, "label", make}) == value_of(number);
   }
 
-  std::optional<std::string> compiler = "compiler 1";
+  std::string compiler = "compiler 1";
   int made = 0;
   std::vector<std::string> warnings;
   cache::DiskStore store;

@@ -30,6 +30,7 @@ struct EngineStats {
   std::uint64_t compiles = 0;
   std::uint64_t memory_hits = 0;
   std::uint64_t disk_hits = 0;
+  std::uint64_t bundle_hits = 0;
 };
 
 /// One device, its compiler and the caches. The device is opened on first use, so planning and

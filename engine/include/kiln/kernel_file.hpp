@@ -36,8 +36,9 @@ struct KILN_API KernelFile {
   std::string name;  ///< For messages.
   std::vector<KernelEntry> kernels;
 
+  /// Each also takes a bundle, and gives the kernels that it carries.
   static KernelFile read(const std::filesystem::path& path);
-  static KernelFile parse(std::string_view json, std::string name);
+  static KernelFile parse(std::string_view text, std::string name);
 
   /// The one kernel of that name, or the raw module that has it among its name expressions.
   const KernelEntry& find(std::string_view kernel) const;

@@ -5,6 +5,8 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace kiln {
 
@@ -16,6 +18,14 @@ struct EngineOptions {
   std::optional<std::filesystem::path> cache_dir{};
   /// KILN_CACHE_MAX_SIZE: bytes (the variable also takes K, M and G); by default 1G.
   std::optional<std::uint64_t> cache_max_size{};
+  /// KILN_BUNDLES: bundle files, which the variable separates by colons.
+  std::optional<std::vector<std::filesystem::path>> bundles{};
+  /// More bundles, whose bytes must outlive the engine, as those of kiln_add_bundle() in CMake do.
+  std::vector<std::string_view> embedded_bundles{};
+  /// KILN_COMPILE=never makes this false: code that no bundle or cache holds is then an error.
+  std::optional<bool> may_compile{};
+  /// KILN_RECORD: a kernel file, to which each variant that runs is added.
+  std::optional<std::filesystem::path> record{};
   /// KILN_NVRTC: the path of NVRTC's library.
   std::optional<std::string> nvrtc{};
   /// KILN_CXX: the C++ compiler of the CPU device.
