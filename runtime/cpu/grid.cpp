@@ -1,5 +1,7 @@
 #include "runtime/cpu/grid.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -74,6 +76,10 @@ void finish_together(BlockQueue& queue, std::vector<BlockRunner>& runners) {
 
 std::unique_lock<std::mutex> take_turn() {
   static std::mutex queue;
+  // A child forked during another thread's launch would wait for it for ever.
+  constexpr auto unlock = [] { queue.unlock(); };
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { queue.lock(); }, unlock, unlock);
   return std::unique_lock(queue);
 }
 

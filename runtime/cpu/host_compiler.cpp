@@ -103,11 +103,14 @@ std::vector<std::string> unmangled_kernels(const std::vector<Symbol>& symbols) {
 }
 
 std::string_view limit_behind(std::string_view log) {
-  if (mentions(log, {"Assembler messages", "'asm'", "inline asm", " in asm"})) {
+  // The last is how Clang takes PTX's "f" for the x87's registers.
+  if (mentions(log, {"Assembler messages", "'asm'", "inline asm", " in asm", "put constraint",
+                     "Cannot pop empty stack"})) {
     return "inline PTX cannot run on the CPU device: give it an alternative under "
            "#ifdef KILN_CPU\n";
   }
-  if (mentions(log, {"<cub/", "<thrust/", "<cuda/", "<cooperative_groups/", "<mma.h"})) {
+  if (mentions(log, {"cub/", "thrust/", "cuda/std/", "cooperative_groups/", "mma.h"}) &&
+      mentions(log, {"No such file", "file not found"})) {
     return "the CPU device lacks CUB, Thrust and most of the CUDA toolkit's headers: give them an "
            "alternative under #ifdef KILN_CPU\n";
   }

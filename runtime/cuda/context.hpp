@@ -21,6 +21,7 @@ class Context {
     if (!driver_is_usable()) [[unlikely]]
       throw_unusable();
     const Scope scope(handle_);
+    check(scope.result(), "cannot enter the GPU's context");
     return action();
   }
 
@@ -30,17 +31,18 @@ class Context {
     if (!driver_is_usable()) [[unlikely]]
       return;
     const Scope scope(handle_);
-    action();
+    if (scope.result() == CUDA_SUCCESS) action();
   }
 
  private:
-  /// A context that cannot be pushed is lost, which the next driver call reports.
   class Scope {
    public:
     explicit Scope(CUcontext context) {
       CUcontext current = nullptr;
       driver.ctx_get_current(&current);
-      pushed_ = current != context && driver.ctx_push_current(context) == CUDA_SUCCESS;
+      if (current == context) return;
+      result_ = driver.ctx_push_current(context);
+      pushed_ = result_ == CUDA_SUCCESS;
     }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
@@ -49,8 +51,11 @@ class Context {
       if (pushed_) driver.ctx_pop_current(&popped);
     }
 
+    CUresult result() const { return result_; }
+
    private:
-    bool pushed_;
+    CUresult result_ = CUDA_SUCCESS;
+    bool pushed_ = false;
   };
 
   CUdevice device_ = 0;

@@ -99,10 +99,15 @@ constexpr Place places[] = {
     {"NVIDIA's pip packages beside Kiln", pip_wheels},
     {KILN_BUILD_TOOLKIT, [] { return toolkit_libraries({KILN_BUILD_TOOLKIT}); }}};
 
+/// Ubuntu 24.04 ships 12.0, which must not hide a usable copy further on.
+bool is_too_old(const fs::path& library) {
+  return fs::canonical(library).filename().string().starts_with("libnvrtc.so.12.0.");
+}
+
 fs::path first_library_in(const Folders& folders) {
   for (const fs::path& folder : folders) {
     for (const std::string_view name : library_names) {
-      if (is_file(folder / name)) return fs::absolute(folder / name);
+      if (is_file(folder / name) && !is_too_old(folder / name)) return fs::absolute(folder / name);
     }
   }
   return {};
@@ -117,8 +122,11 @@ NvrtcSearch find_nvrtc(const fs::path& chosen) {
   if (!chosen.empty()) {
     const fs::path library = is_file(chosen) ? fs::absolute(chosen) : first_library_in({chosen});
     if (!library.empty()) return {library, ""};
-    return {"", fmt::format("NVRTC is not at {}, which KILN_NVRTC or the engine's options name. {}",
-                            chosen.string(), advice)};
+    return {
+        "",
+        fmt::format(
+            "NVRTC 12.1 or later is not at {}, which KILN_NVRTC or the engine's options name. {}",
+            chosen.string(), advice)};
   }
   std::string looked;
   for (const Place& place : places) {
@@ -126,7 +134,8 @@ NvrtcSearch find_nvrtc(const fs::path& chosen) {
     if (!library.empty()) return {library, ""};
     looked += fmt::format("\n  {}", place.name);
   }
-  return {"", fmt::format("NVRTC was not found. Kiln looked in:{}\n{}", looked, advice)};
+  return {"",
+          fmt::format("NVRTC 12.1 or later was not found. Kiln looked in:{}\n{}", looked, advice)};
 }
 
 Folders find_toolkit_includes(const fs::path& library) {

@@ -17,6 +17,11 @@ Rig& cpu_rig() {
   return rig;
 }
 
+const runtime::Compiler& nvrtc() {
+  static const auto compiler = runtime::make_nvrtc_compiler(variable("KILN_NVRTC"));
+  return *compiler;
+}
+
 Rig* gpu_rig() {
   if (variable("KILN_DEVICE") == "cpu" || runtime::find_gpus().count == 0) return nullptr;
   static Rig rig{runtime::open_cuda_device(0),

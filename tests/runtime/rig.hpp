@@ -25,6 +25,8 @@ struct Rig {
 
 Rig& cpu_rig();
 
+const runtime::Compiler& nvrtc();
+
 /// Null if there is no GPU, or KILN_DEVICE is "cpu".
 Rig* gpu_rig();
 

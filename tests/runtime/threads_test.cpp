@@ -226,7 +226,8 @@ TEST_CASE("an integer division by zero gives some value") {
 
 TEST_CASE("the CPU device reports a deadlock, an assertion or a trap, and stays usable") {
   const Rig& rig = cpu_rig();
-  const Program program(rig, source_of(R"(extern "C" __global__ void k(int* out, int fault) {
+  const Program program(rig, source_of(R"(#include <assert.h>
+    extern "C" __global__ void k(int* out, int fault) {
       __syncthreads();
       const bool chosen = blockIdx.x == 90 && threadIdx.x == 40;
       assert(!chosen || fault != 1);
@@ -238,7 +239,7 @@ TEST_CASE("the CPU device reports a deadlock, an assertion or a trap, and stays 
   const Buffer<int> out(rig, 1);
   const auto run = [&](int fault) { program.run("k", {{100}, {64}}, out.data(), fault); };
   check_fails(ErrorKind::device_fault,
-              {"k stopped in thread (40, 0, 0) of block (90, 0, 0)", "test(4)", "fault != 1"},
+              {"k stopped in thread (40, 0, 0) of block (90, 0, 0)", "test(5)", "fault != 1"},
               [&] { run(1); });
   check_fails(ErrorKind::device_fault, {"__trap"}, [&] { run(2); });
   check_fails(ErrorKind::device_fault, {"deadlock", "block (90, 0, 0)"}, [&] { run(3); });

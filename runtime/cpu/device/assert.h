@@ -1,0 +1,2 @@
+// The shim defines assert. The C library's would end the host's process.
+#pragma once
