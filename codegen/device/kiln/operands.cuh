@@ -1,0 +1,136 @@
+// How a thread's share of each operand moves between memory and registers.
+//
+// A thread holds `slots` packs of `lanes` neighbouring elements. It loads them all before it uses
+// any, which keeps enough bytes in flight to fill the memory bus.
+#pragma once
+
+#include <kiln/walk.cuh>
+
+namespace kiln {
+
+enum class Access {
+  vector,   ///< Side by side and aligned: one instruction a pack.
+  shifted,  ///< Side by side, at any alignment.
+  splat,    ///< One element for the whole pack.
+  strided,  ///< Evenly spaced.
+  gather,   ///< The pack may cross the end of a row, so each lane is located.
+};
+
+template <typename Element, int lanes>
+struct alignas(sizeof(Element) * lanes) Pack {
+  Element lane[lanes];
+};
+
+/// Copies a pack in one instruction. Left to itself, the compiler splits packs of narrow elements.
+template <typename Element, int lanes>
+KILN_DEVICE void copy_pack(void* to, const void* from) {
+  constexpr int bytes = sizeof(Element) * lanes;
+  if constexpr (sizeof(Element) >= 4 || bytes < 4) {
+    *static_cast<Pack<Element, lanes>*>(to) = *static_cast<const Pack<Element, lanes>*>(from);
+  } else {
+    copy_pack<unsigned, bytes / 4>(to, from);
+  }
+}
+
+/// Reads narrow elements at any alignment, through the aligned words that hold them.
+template <int words>
+KILN_DEVICE void load_shifted(void* to, const void* from) {
+  const unsigned skew = reinterpret_cast<size_t>(from) % 4;
+  const auto* aligned = reinterpret_cast<const unsigned*>(static_cast<const char*>(from) - skew);
+  unsigned loaded[words + 1];
+#pragma unroll
+  for (int word = 0; word < words; ++word) loaded[word] = aligned[word];
+  loaded[words] = aligned[skew ? words : words - 1];
+#pragma unroll
+  for (int word = 0; word < words; ++word) {
+    static_cast<unsigned*>(to)[word] = __funnelshift_r(loaded[word], loaded[word + 1], 8 * skew);
+  }
+}
+
+/// An operand that is read. `load_one` and `store_one` serve elements that fill no pack.
+template <typename Element, int track, Access access, int lanes, int slots>
+struct Input {
+  Element* data;
+  Pack<Element, lanes> packs[slots];
+
+  KILN_DEVICE explicit Input(const Element* memory) : data(const_cast<Element*>(memory)) {}
+
+  template <typename Where>
+  KILN_DEVICE Element* address(const Where& site, int lane) const {
+    if constexpr (access == Access::gather) return data + as_signed(site.offset(track, lane));
+    if constexpr (access == Access::strided) {
+      return data + as_signed(site.offset(track) + lane * site.step(track));
+    }
+    return data + as_signed(site.offset(track)) + (access == Access::splat ? 0 : lane);
+  }
+
+  template <typename Where>
+  KILN_DEVICE void load(int slot, const Where& site) {
+    constexpr int words = sizeof(packs[0]) / 4;
+    if constexpr (access == Access::vector) {
+      copy_pack<Element, lanes>(&packs[slot], address(site, 0));
+    } else if constexpr (access == Access::shifted && sizeof(Element) < 4 && words > 0) {
+      load_shifted<words>(&packs[slot], address(site, 0));
+    } else {
+#pragma unroll
+      for (int lane = 0; lane < lanes; ++lane) packs[slot].lane[lane] = *address(site, lane);
+    }
+  }
+
+  template <typename Where>
+  KILN_DEVICE void load_one(const Where& site) {
+    packs[0].lane[0] = *address(site, 0);
+  }
+
+  KILN_DEVICE Element& value(int slot, int lane) { return packs[slot].lane[lane]; }
+
+  template <typename Where>
+  KILN_DEVICE void store(int, const Where&) {}
+  template <typename Where>
+  KILN_DEVICE void store_one(const Where&) {}
+};
+
+/// An operand that starts with its old value and is stored afterwards. If the user's code always
+/// overwrites it, the compiler drops the load.
+template <typename Element, int track, Access access, int lanes, int slots>
+struct Output : Input<Element, track, access, lanes, slots> {
+  using Input<Element, track, access, lanes, slots>::Input;
+
+  template <typename Where>
+  KILN_DEVICE void store(int slot, const Where& site) {
+    if constexpr (access == Access::vector) {
+      copy_pack<Element, lanes>(this->address(site, 0), &this->packs[slot]);
+    } else {
+#pragma unroll
+      for (int lane = 0; lane < lanes; ++lane) *this->address(site, lane) = this->value(slot, lane);
+    }
+  }
+
+  template <typename Where>
+  KILN_DEVICE void store_one(const Where& site) {
+    *this->address(site, 0) = this->value(0, 0);
+  }
+};
+
+/// Hands the user's code a track's own value: `i` in a map, `_J` and `_i` in a reduction.
+template <typename Value, int track, int lanes, int slots>
+struct Position {
+  Value values[slots][lanes];
+
+  template <typename Where>
+  KILN_DEVICE void load(int slot, const Where& site) {
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) values[slot][lane] = site.offset(track, lane);
+  }
+  template <typename Where>
+  KILN_DEVICE void load_one(const Where& site) {
+    values[0][0] = site.offset(track);
+  }
+  KILN_DEVICE Value value(int slot, int lane) const { return values[slot][lane]; }
+  template <typename Where>
+  KILN_DEVICE void store(int, const Where&) {}
+  template <typename Where>
+  KILN_DEVICE void store_one(const Where&) {}
+};
+
+}  // namespace kiln

@@ -1,0 +1,47 @@
+#include "codegen/packing.hpp"
+
+#include <algorithm>
+
+namespace kiln::codegen {
+
+Access access_within_rows(const Track& track, int index, std::span<const Axis> axes, int fast,
+                          int lanes, std::int64_t skipped) {
+  if (track.in_memory) return Access::memory;
+  if (lanes == 1 || !track.is_array()) return Access::vector;
+  const std::int64_t step = axes[fast].strides[index];
+  if (step == 0) return Access::splat;
+  if (step != 1) return Access::strided;
+  const auto start = static_cast<std::int64_t>(track.address % vector_bytes) / track.element_size;
+  const bool rows_aligned = std::ranges::all_of(axes, [&](const Axis& axis) {
+    return &axis == &axes[fast] || axis.strides[index] % lanes == 0;
+  });
+  return rows_aligned && (start + track.origin + skipped) % lanes == 0 ? Access::vector
+                                                                       : Access::shifted;
+}
+
+bool is_efficient(const Track& track, Access access, int lanes) {
+  if (access == Access::vector || access == Access::splat) return true;
+  if (track.is_written) return lanes == 1;
+  return access == Access::shifted || lanes == 1 || lanes * track.element_size <= 4;
+}
+
+int widest_element(std::span<const Track> tracks) {
+  int widest = 0;
+  for (const Track& track : tracks) widest = std::max(widest, track.element_size);
+  return widest > 0 ? widest : 4;
+}
+
+std::vector<std::int64_t> origins_of(std::span<const Track> tracks) {
+  std::vector<std::int64_t> origins;
+  origins.reserve(tracks.size() + 1);
+  for (const Track& track : tracks) origins.push_back(track.origin);
+  return origins;
+}
+
+Axis coarsened(Axis axis, std::int64_t factor) {
+  axis.extent = divide_up(axis.extent, factor);
+  for (std::int64_t& stride : axis.strides) stride *= factor;
+  return axis;
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,113 @@
+#include "codegen/tile.hpp"
+
+#include <algorithm>
+
+#include "codegen/packing.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+class TileGrower {
+ public:
+  TileGrower(const Layout& layout, std::span<const TileOrder> orders, int elements)
+      : layout_(layout), orders_(orders), elements_(elements), granule_(Dims::filled(layout.rank(), 1)) {
+    for (const TileOrder& order : orders) {
+      std::int64_t& granule = granule_[order.axes.front()];
+      granule = std::max<std::int64_t>(granule, order.lanes);
+    }
+    tile_ = granule_;
+  }
+
+  /// Lengthens the shortest run, over and over, until none can grow.
+  Dims grow() {
+    std::vector<const TileOrder*> growing;
+    for (const TileOrder& order : orders_) growing.push_back(&order);
+    while (!growing.empty()) {
+      const auto shortest =
+          std::ranges::min_element(growing, {}, [&](const TileOrder* order) { return run_bytes(*order); });
+      const std::optional<int> axis = cut_axis(layout_, tile_, **shortest);
+      if (!axis || !lengthen(*axis)) growing.erase(shortest);
+    }
+    return tile_;
+  }
+
+ private:
+  std::int64_t run_bytes(const TileOrder& order) const {
+    std::int64_t bytes = order.element_size;
+    for (const int axis : order.axes) {
+      bytes *= tile_[axis];
+      if (tile_[axis] < layout_.axes[axis].extent) break;
+    }
+    return bytes;
+  }
+
+  /// Where few boxes span an axis they are made equal, so that the last is not nearly empty.
+  std::int64_t balanced(int axis, std::int64_t wanted) const {
+    const std::int64_t extent = layout_.axes[axis].extent;
+    const std::int64_t boxes = divide_up(extent, wanted);
+    return round_up(boxes < 8 ? divide_up(extent, boxes) : wanted, granule_[axis]);
+  }
+
+  bool lengthen(int axis) {
+    const std::int64_t now = tile_[axis];
+    for (const std::int64_t wanted : {2 * now, now + divide_up(now, 2), now + divide_up(now, 4)}) {
+      tile_[axis] = balanced(axis, wanted);
+      if (tile_[axis] > now && fits()) return true;
+    }
+    tile_[axis] = now;
+    return false;
+  }
+
+  /// The first order is the output's. Others that are not staged follow its threads.
+  bool fits() const {
+    return std::ranges::all_of(orders_, [&](const TileOrder& order) {
+      if (!order.is_staged && &order != orders_.data()) return true;
+      return element_count(cover(tile_, order).slots) * order.lanes <= elements_ &&
+             (!order.is_staged || staged_copy(tile_, order).size <= block_threads * elements_ / 8 * 9);
+    });
+  }
+
+  const Layout& layout_;
+  std::span<const TileOrder> orders_;
+  int elements_;
+  Dims granule_;  ///< Each extent stays a multiple of this, so that packs are whole.
+  Dims tile_;
+};
+
+}  // namespace
+
+Cover cover(const Dims& tile, const TileOrder& order) {
+  Cover cover{tile, tile};
+  std::int64_t room = block_threads;
+  for (const int axis : order.axes) {
+    const std::int64_t packs = tile[axis] / (axis == order.axes.front() ? order.lanes : 1);
+    cover.threads[axis] = std::min(packs, room);
+    cover.slots[axis] = divide_up(packs, cover.threads[axis]);
+    room /= cover.threads[axis];
+  }
+  return cover;
+}
+
+StagedCopy staged_copy(const Dims& tile, const TileOrder& order) {
+  const std::int64_t word = std::max(4 / order.element_size, 1);
+  StagedCopy copy{tile, 1};
+  for (const int axis : order.axes) {
+    const bool spans_banks = copy.size >= 8 * word && copy.size % (2 * word) == 0;
+    if (tile[axis] > 1 && spans_banks) copy.size += word;
+    copy.strides[axis] = copy.size;
+    copy.size *= tile[axis];
+  }
+  return copy;
+}
+
+std::optional<int> cut_axis(const Layout& layout, const Dims& tile, const TileOrder& order) {
+  const auto cut = std::ranges::find_if(
+      order.axes, [&](int axis) { return tile[axis] < layout.axes[axis].extent; });
+  return cut == order.axes.end() ? std::nullopt : std::optional(*cut);
+}
+
+Dims choose_tile(const Layout& layout, std::span<const TileOrder> orders, int elements) {
+  return TileGrower(layout, orders, elements).grow();
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,42 @@
+// The shape of the tiled schedule's box, and how a block's threads cover it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "codegen/layout.hpp"
+
+namespace kiln::codegen {
+
+/// The order in which one operand wants the box visited.
+struct TileOrder {
+  std::vector<int> axes;  ///< Fastest first.
+  int element_size = 0;
+  int lanes = 1;  ///< Of its packs, which lie along `axes[0]`.
+  bool is_staged = false;
+};
+
+/// How many threads lie along each axis, and how many slots each of them needs to span the box.
+struct Cover {
+  Dims threads;
+  Dims slots;
+};
+
+Cover cover(const Dims& tile, const TileOrder& order);
+
+/// A box in shared memory, in elements. Padding puts successive runs in different banks.
+struct StagedCopy {
+  Dims strides;
+  std::int64_t size = 0;
+};
+
+StagedCopy staged_copy(const Dims& tile, const TileOrder& order);
+
+/// The first axis in the order that the box does not span, where the operand's runs end.
+std::optional<int> cut_axis(const Layout& layout, const Dims& tile, const TileOrder& order);
+
+/// The box that gives each order the longest runs, within `elements` a thread.
+Dims choose_tile(const Layout& layout, std::span<const TileOrder> orders, int elements);
+
+}  // namespace kiln::codegen

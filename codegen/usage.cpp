@@ -1,0 +1,206 @@
+#include "codegen/usage.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/tokenizer.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using Names = std::set<std::string_view>;
+
+bool is_one_of(const Token& token, std::initializer_list<std::string_view> texts) {
+  return std::ranges::find(texts, token.text) != texts.end();
+}
+
+bool assigns(const Token& token) {
+  return is_one_of(token,
+                   {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"});
+}
+
+bool is_thread_name(const Token& token) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{
+          "threadIdx", "blockIdx", "blockDim", "gridDim", "__shared__", "__sync", "__shfl",
+          "__ballot", "__any", "__all", "__match_", "__reduce_", "__activemask", "CUPY_FOR",
+          "cooperative_groups"},
+      [&](std::string_view prefix) { return token.text.starts_with(prefix); });
+}
+
+/// A run of tokens that can be looked at past either end.
+class Tokens {
+ public:
+  void append(const Token& token) { tokens_.push_back(token); }
+  void append(std::string_view source) {
+    for (const Token& token : tokenize(source)) append(token);
+    append(separator);
+  }
+
+  const Token& operator[](int at) const { return at >= 0 && at < size() ? tokens_[at] : separator; }
+  int size() const { return static_cast<int>(tokens_.size()); }
+  auto begin() const { return tokens_.begin(); }
+  auto end() const { return tokens_.end(); }
+
+  bool has(std::string_view name) const { return std::find(begin(), end(), name) != end(); }
+
+  /// Whether `holds(at)` wherever the variable `name` appears.
+  bool always(std::string_view name, auto holds) const {
+    for (int at = 0; at < size(); ++at) {
+      if (tokens_[at] == name && !is_one_of((*this)[at - 1], {".", "->"}) && !holds(at)) return false;
+    }
+    return true;
+  }
+
+  static constexpr Token separator{TokenKind::punctuation, ";", true};
+
+ private:
+  std::vector<Token> tokens_;
+};
+
+class Reader {
+ public:
+  explicit Reader(const Program& program) : program_(program) {
+    const Code& code = program.code;
+    for (const std::string* text : {&code.reduce_expr, &code.post_map_expr, &code.identity}) {
+      outside_map_.append(*text);
+      body_.append(*text);
+    }
+    for (const std::string* text :
+         {&code.loop_prep, &code.operation, &code.after_loop, &code.map_expr}) {
+      body_.append(*text);
+    }
+    all_ = body_;
+    for (const std::string& macro : program.macros) {
+      body_.append(macro);
+      all_.append(macro);
+    }
+    all_.append(code.preamble);
+    all_.append(code.reduce_type);
+    for (const Parameter& parameter : program.parameters) all_.append(parameter.type);
+    read_directives();
+    find_addresses();
+  }
+
+  Usage usage() const {
+    Usage usage;
+    const bool element_index = names("_j");
+    usage.coordinates = !program_.is_reduction && !only_asks_for("_ind", {"size"});
+    usage.position = usage.coordinates || element_index || names("_J") ||
+                     ((!program_.is_reduction || program_.is_pointer_form) && names("i"));
+    usage.kept_position = program_.is_reduction && (element_index || names("_i"));
+    usage.sizes = element_index || names("_ind") || names("_in_ind") || names("_out_ind") ||
+                  (program_.is_pointer_form && names("n"));
+    usage.threads = !program_.is_reduction && std::ranges::any_of(all_, is_thread_name);
+    usage.only_at_i = program_.is_pointer_form && pointers_are_only_at_i();
+    usage.branches = std::ranges::any_of(body_, [](const Token& token) {
+      return is_one_of(token, {"if", "?", "&&", "||", "and", "or", "for", "while", "switch"});
+    });
+    for (const Parameter& parameter : program_.parameters) {
+      usage.parameters.push_back(usage_of(parameter.name));
+    }
+    Names identifiers;
+    for (const Token& token : all_) {
+      if (token.is_identifier()) identifiers.insert(token.text);
+    }
+    usage.identifiers.assign(identifiers.begin(), identifiers.end());
+    return usage;
+  }
+
+ private:
+  /// A macro may expand in the body, so it counts as part of it.
+  void read_directives() {
+    for (int at = 0; at < all_.size(); ++at) {
+      if (all_[at] != "#") continue;
+      if (all_[at + 1] == "include") {
+        const std::string_view path = all_[at + 2] == "<" ? all_[at + 3].text : all_[at + 2].text;
+        has_unseen_macros_ |= path.find("cupy") > 1 && path.find("cuda") > 1;
+      }
+      if (all_[at + 1] != "define") continue;
+      for (at += 2; !all_[at].starts_line; ++at) {
+        body_.append(all_[at]);
+        if (all_[at].is_identifier()) aliases_.insert(all_[at].text);
+        has_unseen_macros_ |= all_[at] == "##";
+      }
+      body_.append(Tokens::separator);
+      --at;
+    }
+  }
+
+  /// Notes the names whose address is taken, and those that may be references to an operand.
+  void find_addresses() {
+    for (int at = 0; at < all_.size(); ++at) {
+      if (all_[at] != "&" && all_[at] != "addressof") continue;
+      const Token& before = all_[at - 1];
+      int name = at + 1;
+      while (all_[name] == "(") ++name;
+      const bool after_type = before.is_identifier() && before != "return";
+      if (after_type || before == ">") aliases_.insert(all_[name].text);
+      const bool after_value = after_type || before == "]" || before.kind == TokenKind::number;
+      if (!after_value && all_[name + 1] != "[") addressed_.insert(all_[name].text);
+    }
+  }
+
+  /// Whether the code may mention one of the names that the generator supplies.
+  bool names(std::string_view name) const { return has_unseen_macros_ || body_.has(name); }
+
+  bool only_asks_for(std::string_view name, std::initializer_list<std::string_view> members) const {
+    return body_.always(name,
+                        [&](int at) { return body_[at + 1] == "." && is_one_of(body_[at + 2], members); });
+  }
+
+  bool is_at_i(int at) const {
+    return body_[at + 1] == "[" && body_[at + 2] == "i" && body_[at + 3] == "]";
+  }
+
+  bool takes_address_of_an_alias() const {
+    return std::ranges::any_of(addressed_, [&](auto name) { return aliases_.contains(name); });
+  }
+
+  /// False if `i` may be changed, redeclared, or passed by reference to the user's own function.
+  bool i_is_only_read() const {
+    return !aliases_.contains("i") && body_.always("i", [&](int at) {
+      const Token& before = body_[at - 1];
+      const Token& after = body_[at + 1];
+      const bool is_argument = is_one_of(before, {"(", ","}) && is_one_of(after, {")", ","});
+      return !assigns(after) && !is_one_of(before, {"++", "--", "&"}) && !before.is_identifier() &&
+             (!is_argument || aliases_.empty());
+    });
+  }
+
+  bool pointers_are_only_at_i() const {
+    const auto only_at_i = [&](const Parameter& parameter) {
+      return parameter.passing != Passing::pointer || body_.always(parameter.name, [&](int at) {
+        int before = at - 1;
+        while (body_[before] == "(") --before;
+        return is_at_i(at) && body_[before] != "&" && !outside_map_.has(parameter.name);
+      });
+    };
+    return !has_unseen_macros_ && !takes_address_of_an_alias() && i_is_only_read() &&
+           std::ranges::all_of(program_.parameters, only_at_i);
+  }
+
+  ParameterUsage usage_of(const std::string& name) const {
+    const std::string array = "_raw_" + name;
+    return {.in_memory = addressed_.contains(name) || takes_address_of_an_alias() ||
+                         !only_asks_for(array, {"size", "shape", "strides", "ndim"}),
+            .as_array = body_.has(array),
+            .assigned = !body_.always(name, [&](int at) { return !is_at_i(at) || !assigns(body_[at + 4]); }),
+            .outside_map = name != "a" && name != "b" &&
+                           !outside_map_.always(name, [](int) { return false; })};
+  }
+
+  const Program& program_;
+  Tokens body_;         ///< The code that sees the parameters.
+  Tokens outside_map_;  ///< The part of it that sees no plain input.
+  Tokens all_;
+  Names addressed_;
+  Names aliases_;
+  bool has_unseen_macros_ = false;
+};
+
+}  // namespace
+
+Usage find_usage(const Program& program) { return Reader(program).usage(); }
+
+}  // namespace kiln::codegen
