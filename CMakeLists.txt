@@ -20,6 +20,7 @@ add_subdirectory(core)
 add_subdirectory(codegen)
 add_subdirectory(cache)
 add_subdirectory(runtime)
+add_subdirectory(engine)
 
 if(KILN_BUILD_TESTS)
   enable_testing()

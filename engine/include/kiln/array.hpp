@@ -3,6 +3,7 @@
 #include <kiln/dims.hpp>
 #include <kiln/dtype.hpp>
 #include <kiln/scalar.hpp>
+#include <kiln/slice.hpp>
 #include <kiln/stream.hpp>
 
 #include <memory>
@@ -18,12 +19,6 @@ namespace detail {
 class Storage;
 }
 
-/// Python's `start:stop:step`. Negative positions count from the end, and bounds are clamped.
-struct Slice {
-  std::optional<std::int64_t> start{};
-  std::optional<std::int64_t> stop{};
-  std::int64_t step = 1;
-};
 struct NewAxis {};
 struct Ellipsis {};
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
-
-#include <optional>
+#include <kiln/loop_options.hpp>
 
 namespace kiln {
 
@@ -25,15 +24,8 @@ class Argument {
   Scalar scalar_;
 };
 
-struct CallOptions {
-  CallOptions() {}  // NOLINT(modernize-use-equals-default): "= default" would zero the unused Dims.
-
-  std::optional<Dims> axes;  ///< Reductions: the axes to reduce; all of them if absent.
-  bool keepdims = false;     ///< Reductions: leave the reduced axes in the result, with extent 1.
-  std::optional<std::int64_t> size;  ///< Maps with no plain array: the number of elements.
-  std::optional<int> block_size;     ///< Maps that use `threadIdx`: threads a block.
-  std::optional<Slice> range;        ///< Pointer kernels: the values of `i`, with a positive step.
-  const Stream* stream = nullptr;    ///< The legacy default stream if null.
+struct CallOptions : LoopOptions {
+  const Stream* stream = nullptr;  ///< The legacy default stream if null.
 };
 
 /// A setting among the arguments of a call, as in `sum(x, kiln::axis(0), kiln::keepdims())`.

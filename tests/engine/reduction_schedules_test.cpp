@@ -1,0 +1,126 @@
+// Each reduction schedule, against the general variant and against plain loops on the host.
+#include "tests/engine/views.hpp"
+
+namespace kiln::test {
+namespace {
+
+struct Case {
+  DType dtype;
+  Dims shape;
+  Dims axes;
+  Placement placement{};
+  Dims weight_shape{};  ///< Of a second input.
+  Placement weight_placement{};
+  Placement output_placement{};
+  bool with_positions = false;  ///< Weighs by `_J` and `_i` too, and has no identity.
+};
+
+/// Adds to the old output, and so shows a post-map that ran twice.
+ReductionDefinition weighing(bool with_positions) {
+  return {.name = "weigh",
+          .in_params = "T x, T w",
+          .out_params = "int32 y",
+          .map_expr = with_positions ? "x * w + x * (_J % 7) + _i % 3" : "x * w",
+          .reduce_expr = "a + b",
+          .post_map_expr = "y += a",
+          .identity = with_positions ? "" : "0"};
+}
+
+void reduce_on_host(const Case& test, const Mirrored& x, const Mirrored& w, const Mirrored& y) {
+  for_each_element(test.shape, [&](const Dims& at, std::int64_t) {
+    std::int64_t positions[2] = {};
+    for (int axis = 0; axis < at.size(); ++axis) {
+      std::int64_t& position = positions[std::ranges::count(test.axes, axis)];
+      position = position * test.shape[axis] + at[axis];
+    }
+    const auto [kept, reduced] = positions;
+    const std::int64_t extra = test.with_positions ? x.get(at) * (reduced % 7) + kept % 3 : 0;
+    y.set(at, y.get(at) + x.get(at) * w.get(at) + extra);
+  });
+}
+
+Plan check_reduction(const Case& test, std::uint64_t seed) {
+  CallOptions options;
+  options.axes = test.axes;
+  options.keepdims = true;
+  Dims result_shape = test.shape;
+  for (const std::int64_t axis : test.axes) result_shape[static_cast<int>(axis)] = 1;
+
+  std::mt19937_64 random(seed);
+  const Mirrored x(test.dtype, test.shape, test.placement, random);
+  const Mirrored w(test.dtype, test.weight_shape, test.weight_placement, random);
+  const Mirrored y(DType::int32, result_shape, test.output_placement, random);
+  Plan tuned;
+  for (const Engine* const runner : {&general_engine(), &engine()}) {
+    const Kernel kernel = runner->reduction(weighing(test.with_positions));
+    tuned = kernel.plan(std::array{x.spec(), w.spec(), y.spec()}, options);
+    INFO(tuned.variant << " on " << to_string(test.shape) << " over " << to_string(test.axes)
+                       << ", seed " << seed);
+    kernel.launch(std::array<Argument, 3>{x.device, w.device, y.device}, options);
+    reduce_on_host(test, x, w, y);
+    CHECK(y.device_matches_host());
+    if (seed == 0) check_compiles_for_gpus(kernel, tuned);
+  }
+  return tuned;
+}
+
+/// The layout must reach the variant that it is there to test.
+Plan check_reduction(std::string_view variant, const Case& test) {
+  Plan plan = check_reduction(test, 0);
+  CHECK(plan.variant == std::string(variant) + ", int32 memory");
+  return plan;
+}
+
+constexpr DType u8 = DType::uint8;
+constexpr DType f16 = DType::float16;
+constexpr DType f32 = DType::float32;
+
+}  // namespace
+
+TEST_CASE("the rows schedule") {
+  const Plan whole = check_reduction("rows 4x2x1 rank 1+1: float32 vector, float32 vector",
+                                     {.dtype = f32, .shape = {50003}, .axes = {0}, .weight_shape = {50003}});
+  CHECK(whole.grid.y > 1);
+  check_reduction("rows 16x2x1 rank 1+1: uint8 shifted, uint8 shifted",
+                  {.dtype = u8, .shape = {21, 1003}, .axes = {1}, .placement = {.offset = 3},
+                   .weight_shape = {1003}, .weight_placement = {.offset = 1}, .with_positions = true});
+  check_reduction("rows 1x4x2 rank 1+1: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {5001, 3}, .axes = {1}, .weight_shape = {3}});
+  check_reduction("rows 8x4x1 rank 2+1: float16 vector, float16 splat",
+                  {.dtype = f16, .shape = {19, 5, 8, 9}, .axes = {0, 2, 3}, .weight_shape = {5, 1, 1}});
+  check_reduction("rows 1x8x1 rank 2+1: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {150, 131}, .axes = {0, 1}, .weight_shape = {150, 131},
+                   .weight_placement = {.order = {1, 0}}});
+}
+
+TEST_CASE("the columns schedule") {
+  const Plan few = check_reduction("columns 2x8x1 rank 1+1: float32 vector, float32 splat",
+                                   {.dtype = f32, .shape = {9001, 6}, .axes = {0}});
+  CHECK(few.grid.y > 1);
+  check_reduction("columns 8x4x1 rank 1+1: uint8 shifted, uint8 shifted",
+                  {.dtype = u8, .shape = {301, 203}, .axes = {0}, .weight_shape = {203}, .with_positions = true});
+  check_reduction("columns 4x4x1 rank 1+2: float32 vector, float32 splat",
+                  {.dtype = f32, .shape = {9, 50, 64}, .axes = {1}, .weight_shape = {50, 1}});
+  check_reduction("columns 1x2x4 rank 1+1: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {2, 6001}, .axes = {0}});
+}
+
+TEST_CASE("reductions over random layouts") {
+  const std::int64_t first_seed = setting("KILN_TEST_SEED", 1);
+  for (std::int64_t seed = first_seed; seed < first_seed + setting("KILN_TEST_CASES", 24); ++seed) {
+    std::mt19937_64 random(seed);
+    Case test{.dtype = random_dtype(random), .shape = random_shape(random, 50000)};
+    const int rank = test.shape.size();
+    for (int axis = 0; axis < rank; ++axis) {
+      if (random() % 2 == 0) test.axes.push_back(axis);
+    }
+    test.placement = random_placement(random, rank);
+    test.weight_shape = randomly_broadcast(random, test.shape);
+    test.weight_placement = random_placement(random, rank);
+    test.output_placement = random_placement(random, rank);
+    test.with_positions = random() % 4 == 0;
+    check_reduction(test, seed);
+  }
+}
+
+}  // namespace kiln::test
