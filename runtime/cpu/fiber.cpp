@@ -5,6 +5,10 @@
 
 #include "core/fail.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace kiln::runtime::cpu {
 namespace {
 
@@ -32,6 +36,11 @@ Fiber::Fiber(std::size_t number, std::function<void(Fiber&)> body)
       });
 }
 
-Fiber::~Fiber() { munmap(stack_, stack_bytes); }
+Fiber::~Fiber() {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_unpoison_memory_region(stack_, stack_bytes);  // Frames that never returned leave marks.
+#endif
+  munmap(stack_, stack_bytes);
+}
 
 }  // namespace kiln::runtime::cpu

@@ -35,7 +35,7 @@ struct Nvrtc {
 
   void check(nvrtcResult result) const;
 
-#define KILN_DECLARE(member, name) std::add_pointer_t<decltype(name)> member;
+#define KILN_DECLARE(member, name) decltype(&::name) member;  // NOLINT(*-parentheses): a name.
   KILN_NVRTC_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE
 

@@ -30,8 +30,9 @@ Rig* gpu_rig() {
 }
 
 Rig& each_rig() {
-  const int index = GENERATE(range(0, gpu_rig() ? 2 : 1));
-  Rig& rig = index == 0 ? cpu_rig() : *gpu_rig();
+  std::vector<Rig*> rigs = {&cpu_rig()};
+  if (Rig* gpu = gpu_rig()) rigs.push_back(gpu);
+  Rig& rig = *GENERATE_COPY(from_range(rigs));
   UNSCOPED_INFO("device: " << rig.device->properties().name);
   return rig;
 }
