@@ -32,9 +32,9 @@ std::span<const Glossary> glossaries() {
 }
 
 /// What a kernel may use.
-class Usage {
+class Needs {
  public:
-  Usage(NameList identifiers, std::span<const DType> dtypes)
+  Needs(NameList identifiers, std::span<const DType> dtypes)
       : identifiers_(identifiers), dtypes_(dtypes), anything_(contains(identifiers, "include")) {}
 
   bool names(NameList wanted) const {
@@ -115,42 +115,42 @@ std::string_view c_type_of(DType dtype) {
 }
 
 std::vector<std::string_view> dialect_headers(NameList identifiers, std::span<const DType> dtypes) {
-  const Usage usage(identifiers, dtypes);
+  const Needs needs(identifiers, dtypes);
   std::vector<std::string_view> headers = {"kiln/base.cuh"};
   const auto add = [&](std::string_view header, bool is_needed) {
     if (is_needed) headers.push_back(header);
   };
-  for (const auto& [header, names] : glossaries()) add(header, usage.names(names.declared));
+  for (const auto& [header, names] : glossaries()) add(header, needs.names(names.declared));
 
-  add("cuda_fp16.h", usage.cuda_fp16());
-  add("cuda_bf16.h", usage.cuda_bf16());
-  add("kiln/float16.cuh", usage.float16());
-  add("kiln/bfloat16.cuh", usage.bfloat16());
+  add("cuda_fp16.h", needs.cuda_fp16());
+  add("cuda_bf16.h", needs.cuda_bf16());
+  add("kiln/float16.cuh", needs.float16());
+  add("kiln/bfloat16.cuh", needs.bfloat16());
   add("kiln/half_math.cuh",
-      (usage.float16() || usage.bfloat16()) &&
-          usage.names({"min", "max", "fmin", "fmax", "copysign", "nextafter", "iszero"}));
+      (needs.float16() || needs.bfloat16()) &&
+          needs.names({"min", "max", "fmin", "fmax", "copysign", "nextafter", "iszero"}));
   add("kiln/mixed_math.cuh",
-      usage.names({"min", "max", "fmin", "fmax", "atan2", "copysign", "fdim", "fmod", "hypot",
+      needs.names({"min", "max", "fmin", "fmax", "atan2", "copysign", "fdim", "fmod", "hypot",
                    "nextafter", "remainder", "pow", "fma"}));
 
-  add("kiln/complex_type.cuh", usage.complex());
-  add("kiln/complex.cuh", usage.global_complex());
+  add("kiln/complex_type.cuh", needs.complex());
+  add("kiln/complex.cuh", needs.global_complex());
   add("kiln/complex_math.cuh",
-      usage.complex() &&
-          usage.names({"polar", "rint",  "proj", "sqrt", "exp",   "expm1", "log",  "log1p",
+      needs.complex() &&
+          needs.names({"polar", "rint",  "proj", "sqrt", "exp",   "expm1", "log",  "log1p",
                        "log2",  "log10", "pow",  "sin",  "cos",   "tan",   "sinh", "cosh",
                        "tanh",  "asin",  "acos", "atan", "asinh", "acosh", "atanh"}));
 
-  add("kiln/atomics.cuh", usage.names({"atomicAdd", "atomicMin", "atomicMax"}));
-  add("kiln/cupy_helpers.cuh", usage.names({"_floor_divide", "CUPY_FOR"}));
-  add("kiln/carray.cuh", usage.names({"CArray", "CIndexer"}));
+  add("kiln/atomics.cuh", needs.names({"atomicAdd", "atomicMin", "atomicMax"}));
+  add("kiln/cupy_helpers.cuh", needs.names({"_floor_divide", "CUPY_FOR"}));
+  add("kiln/carray.cuh", needs.names({"CArray", "CIndexer"}));
   return headers;
 }
 
 std::string dialect_prelude(NameList texts, std::span<const DType> dtypes) {
   const Names names = names_in(texts);
   std::vector<std::string_view> headers = dialect_headers(names.used, dtypes);
-  const Usage arrays({}, dtypes);
+  const Needs arrays({}, dtypes);
   if (contains(names.declared, "complex") && !arrays.complex())
     std::erase(headers, "kiln/complex.cuh");
 
@@ -177,8 +177,8 @@ std::string dialect_prelude(NameList texts, std::span<const DType> dtypes) {
 
 bool uses_half_types(NameList texts, std::span<const DType> dtypes) {
   const Names names = names_in(texts);
-  const Usage usage(names.used, dtypes);
-  return usage.float16() || usage.bfloat16();
+  const Needs needs(names.used, dtypes);
+  return needs.float16() || needs.bfloat16();
 }
 
 }  // namespace kiln::codegen

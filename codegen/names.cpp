@@ -20,7 +20,9 @@ bool is_known_header(std::string_view rest) {
                                         "cuda_runtime.h", "math_constants.h", "mma.h"}) {
     if (name == header) return true;
   }
-  return std::ranges::count(device_headers().files, name, &EmbeddedFile::path) > 0;
+  return std::ranges::any_of(device_headers().files, [&](const EmbeddedFile& file) {
+    return file.path == name || (file.path.starts_with("nvrtc/") && file.path.substr(6) == name);
+  });
 }
 
 bool is_in_typedef(std::span<const Token> preceding) {

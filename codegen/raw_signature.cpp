@@ -50,6 +50,7 @@ bool RawParameter::takes_elements(DType array) const {
 }
 
 std::string RawParameter::describe() const {
+  if (bytes == 0) return "of unknown type";
   if (form == Form::pointer && !dtype) return is_const ? "a const pointer" : "a pointer";
   if (!dtype)
     return fmt::format("a {} of {} bytes", form == Form::descriptor ? "CArray" : "value", bytes);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/compiler.hpp"
 
@@ -50,6 +51,10 @@ class Module {
 
   virtual std::optional<FunctionHandle> function(const std::string& name) = 0;
   virtual std::optional<Global> global(const std::string& name) = 0;
+  /// The size in bytes of each of a function's parameters, if the device can tell.
+  virtual std::optional<std::vector<std::size_t>> parameter_sizes(FunctionHandle /*function*/) {
+    return std::nullopt;
+  }
 };
 
 /// Memory, streams and launches. Any thread may call it, and its CUDA context is left as it was.

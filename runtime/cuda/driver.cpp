@@ -27,6 +27,8 @@ void fetch_functions(void* library) {
   functions.member = reinterpret_cast<PFN_##name##_v##version>(fetch(#name, version));
   KILN_DRIVER_FUNCTIONS(KILN_FETCH)
 #undef KILN_FETCH
+  functions.func_get_param_info =
+      reinterpret_cast<decltype(Driver::func_get_param_info)>(dlsym(library, "cuFuncGetParamInfo"));
 }
 
 GpuSearch start_driver() {

@@ -64,6 +64,8 @@ struct Driver {
 #define KILN_DECLARE(member, name, version) PFN_##name##_v##version member;
   KILN_DRIVER_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE
+  /// cuFuncGetParamInfo, or null: it came with CUDA 12.4.
+  CUresult (*func_get_param_info)(CUfunction, std::size_t, std::size_t*, std::size_t*);
 };
 
 /// Filled in once, by the first find_gpus() that finds a GPU, and never unloaded.

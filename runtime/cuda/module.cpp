@@ -32,6 +32,21 @@ void Function::launch(const LaunchGeometry& geometry, void** arguments, CUstream
   });
 }
 
+std::optional<std::vector<std::size_t>> Function::parameter_sizes() const {
+  if (driver.func_get_param_info == nullptr) return std::nullopt;
+  return context_.run([&] {
+    std::vector<std::size_t> sizes;
+    while (true) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      const CUresult result = driver.func_get_param_info(handle_, sizes.size(), &offset, &size);
+      if (result == CUDA_ERROR_INVALID_VALUE) return sizes;  // Past the last one.
+      check(result, "cannot query a kernel's parameters");
+      sizes.push_back(size);
+    }
+  });
+}
+
 int Function::attribute(CUfunction_attribute attribute) const {
   int value = 0;
   check(driver.func_get_attribute(&value, attribute, handle_), "cannot query a kernel");
@@ -103,6 +118,10 @@ std::optional<Global> CudaModule::global(const std::string& name) {
   if (result == CUDA_ERROR_NOT_FOUND || name.empty()) return std::nullopt;
   check(result, "cannot find a module's variable");
   return Global{reinterpret_cast<void*>(address), bytes};
+}
+
+std::optional<std::vector<std::size_t>> CudaModule::parameter_sizes(FunctionHandle function) {
+  return reinterpret_cast<const Function*>(function)->parameter_sizes();
 }
 
 }  // namespace kiln::runtime::cuda

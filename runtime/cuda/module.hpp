@@ -15,6 +15,7 @@ class Function {
       : context_(context), handle_(handle), name_(std::move(name)) {}
 
   void launch(const LaunchGeometry& geometry, void** arguments, CUstream stream);
+  std::optional<std::vector<std::size_t>> parameter_sizes() const;
 
  private:
   int attribute(CUfunction_attribute attribute) const;
@@ -36,6 +37,7 @@ class CudaModule final : public Module {
 
   std::optional<FunctionHandle> function(const std::string& name) override;
   std::optional<Global> global(const std::string& name) override;
+  std::optional<std::vector<std::size_t>> parameter_sizes(FunctionHandle function) override;
 
  private:
   const Context& context_;

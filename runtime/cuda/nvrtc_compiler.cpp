@@ -16,6 +16,9 @@ namespace {
 // working directory. --no-source-include would also stop the toolkit's headers finding their own.
 constexpr std::string_view empty_folder = "/proc/self/kiln/";
 
+// Built-in headers in this folder stand in for the C and C++ libraries', which NVRTC lacks.
+constexpr std::string_view nvrtc_only_folder = "nvrtc/";
+
 std::string architecture_for(const Nvrtc& nvrtc, Target target) {
   const auto newer = std::ranges::upper_bound(nvrtc.architectures, target.sm);
   if (newer == nvrtc.architectures.begin()) {
@@ -127,7 +130,9 @@ class Compilation {
       texts.push_back(terminated.emplace_back(text).c_str());
     };
     for (const auto& [name, text] : source_.user_headers) add(name, text);
-    for (const auto& [name, text] : source_.builtin_headers) add(name, text);
+    for (const auto& [name, text] : source_.builtin_headers) {
+      add(name.substr(name.starts_with(nvrtc_only_folder) ? nvrtc_only_folder.size() : 0), text);
+    }
 
     const std::string path = std::string(empty_folder) + source_.name;
     nvrtcProgram program = nullptr;

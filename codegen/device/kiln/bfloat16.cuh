@@ -1,9 +1,6 @@
 #pragma once
 
 #include <kiln/half.cuh>
-#if defined(KILN_CPU) || __CUDA_ARCH__ < 900
-#include <kiln/half_rounding.cuh>
-#endif
 
 namespace kiln_half {
 
@@ -23,7 +20,9 @@ struct Brain16 {
 
   KILN_DEVICE static unsigned short narrow(double value) {
 #if defined(KILN_CPU) || __CUDA_ARCH__ < 900
-    return round_to_half<7>(value);
+    // A set last bit records what the first rounding dropped, so that only the second one counts.
+    const float truncated = __double2float_rz(value);
+    return narrow(__uint_as_float(__float_as_uint(truncated) | (truncated != value)));
 #else
     unsigned short bits;
     asm("cvt.rn.bf16.f64 %0, %1;" : "=h"(bits) : "d"(value));

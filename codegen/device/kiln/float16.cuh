@@ -2,7 +2,7 @@
 
 #include <kiln/half.cuh>
 #ifdef KILN_CPU
-#include <kiln/half_rounding.cuh>
+#include <kiln/cpu/half_conversions.cuh>
 #endif
 
 namespace kiln_half {
@@ -11,16 +11,8 @@ struct Binary16 {
   static constexpr unsigned short infinity = 0x7c00;
 
 #ifdef KILN_CPU
-  static unsigned short narrow(double value) { return round_to_half<10>(value); }
-
-  static float widen(unsigned short bits) {
-    const unsigned magnitude = bits & 0x7fff;
-    if (magnitude > infinity) return __uint_as_float(0x7fffffff);
-    const float value = magnitude == infinity ? __uint_as_float(0x7f800000)
-                        : magnitude < 0x400   ? magnitude * 0x1p-24f
-                                              : __uint_as_float((magnitude << 13) + (112 << 23));
-    return bits >> 15 ? -value : value;
-  }
+  static unsigned short narrow(double value) { return kiln_cpu::narrow_to_half<10>(value); }
+  static float widen(unsigned short bits) { return kiln_cpu::widen_half<10>(bits); }
 #else
   KILN_DEVICE static unsigned short narrow(float value) {
     unsigned short bits;

@@ -115,7 +115,7 @@ struct Parameter<Array<Type, axis_count, in_c_order, narrow_indices>> {
                     : ParameterCode{whole_bytes};
 };
 
-/// The last row is spare, since an array cannot be empty.
+/// The last row is all zeros, since an array cannot be empty.
 template <typename... Types>
 struct Table {
   ParameterCode codes[sizeof...(Types) + 1] = {Parameter<Types>::parameter_code...};

@@ -49,7 +49,8 @@ class KILN_API Engine {
   RawModule raw_module(RawDefinition definition) const;
   /// Reads a cubin, a fatbin or PTX, or for the CPU device an image that Kiln compiled.
   RawModule load_module(const std::filesystem::path& path) const;
-  /// The `extern "C"` kernel `name`, in a module of its own that the first launch compiles.
+  /// The `extern "C"` kernel `name`, which its first launch compiles. Kernels made from the same
+  /// code may share one loaded module: for variables of its own, take a kernel from raw_module().
   RawKernel raw_kernel(std::string code, std::string name,
                        std::vector<std::string> options = {}) const;
 

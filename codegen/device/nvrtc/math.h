@@ -1,0 +1,4 @@
+#pragma once
+
+#include <kiln/constants.cuh>
+#include <kiln/mixed_math.cuh>

@@ -1,0 +1,7 @@
+// In place of glibc's, so that int64_t is `long long`, as it is under NVRTC.
+#pragma once
+
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long long int64_t;

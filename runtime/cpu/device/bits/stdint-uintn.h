@@ -1,0 +1,7 @@
+// In place of glibc's, so that uint64_t is `unsigned long long`, as it is under NVRTC.
+#pragma once
+
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned long long uint64_t;

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <cupy/math_constants.h>
