@@ -108,15 +108,15 @@ std::string_view c_type_of(DType dtype) {
     case DType::bfloat16: return "bfloat16";
     case DType::float32: return "float";
     case DType::float64: return "double";
-    case DType::complex64: return "complex<float>";
+    case DType::complex64: return "thrust::complex<float>";
     case DType::complex128: break;
   }
-  return "complex<double>";
+  return "thrust::complex<double>";
 }
 
 std::vector<std::string_view> dialect_headers(NameList identifiers, std::span<const DType> dtypes) {
   const Needs needs(identifiers, dtypes);
-  std::vector<std::string_view> headers = {"kiln/base.cuh"};
+  std::vector<std::string_view> headers;
   const auto add = [&](std::string_view header, bool is_needed) {
     if (is_needed) headers.push_back(header);
   };
@@ -151,8 +151,7 @@ std::string dialect_prelude(NameList texts, std::span<const DType> dtypes) {
   const Names names = names_in(texts);
   std::vector<std::string_view> headers = dialect_headers(names.used, dtypes);
   const Needs arrays({}, dtypes);
-  if (contains(names.declared, "complex") && !arrays.complex())
-    std::erase(headers, "kiln/complex.cuh");
+  if (contains(names.declared, "complex")) std::erase(headers, "kiln/complex.cuh");
 
   // A header that is wanted for one name must not take another from the user. Its typedef is
   // renamed while it is read, and its macro is dropped afterwards.

@@ -10,7 +10,7 @@
 
 namespace kiln::codegen {
 
-/// How device code spells a dtype, as "long long" or "complex<float>".
+/// How device code spells a dtype, as "long long" or "thrust::complex<float>".
 std::string_view c_type_of(DType dtype);
 
 /// The device headers that a kernel needs, in include order, as "kiln/float16.cuh". They go before

@@ -10,6 +10,7 @@
 #include "codegen/kernel_parameters.hpp"
 #include "codegen/schedule.hpp"
 #include "codegen/source_writer.hpp"
+#include "codegen/user_code.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -24,7 +25,7 @@ class Emitter {
  public:
   Emitter(const Program& program, const Variant& variant)
       : program_(program),
-        code_(program.code),
+        user_code_(program, variant),
         variant_(variant),
         blocking_(variant.blocking),
         parameters_(kernel_parameters(program, variant)),
@@ -93,21 +94,16 @@ class Emitter {
     if (takes(raw_array) || takes(broadcast_array) || takes(indexer)) include("kiln/carray.cuh");
     if (takes(loop_size)) include("kiln/loop_size.cuh");
     std::set<std::string_view> operand_headers;
-    std::vector<DType> dtypes;
     for (int at = 0; at < program_.parameter_count(); ++at) {
-      dtypes.push_back(variant_.bindings[at].dtype);
       if (!is_operand(at)) continue;
       if (access(at) == Access::memory) operand_headers.insert("kiln/in_memory.cuh");
       if (program_.is_pointer_form) operand_headers.insert("kiln/pointer_operands.cuh");
     }
     std::ranges::for_each(operand_headers, include);
-    const std::vector<std::string_view> identifiers(program_.usage.identifiers.begin(),
-                                                    program_.usage.identifiers.end());
-    std::ranges::for_each(dialect_headers(identifiers, dtypes), include);
+    out_.line("{}", user_code_.prelude);
   }
 
   void write_definitions() {
-    out_.line("");
     for (const std::string_view macro : program_.macros) {
       const std::size_t equals = macro.find('=');
       out_.line("#define {} {}", macro.substr(0, equals),
@@ -291,7 +287,8 @@ class Emitter {
   }
 
   const Program& program_;
-  const Code& code_;
+  const UserCode user_code_;
+  const Code& code_ = user_code_.code;
   const Variant& variant_;
   const Blocking& blocking_;
   std::vector<KernelParameter> parameters_;

@@ -23,3 +23,4 @@ target_compile_definitions(cache_tests PRIVATE KILN_GOLDEN_DIR="${CMAKE_CURRENT_
 kiln_add_test(runtime LINK kiln_runtime kiln_core kiln_dep::cuda)
 add_test(NAME runtime_fault COMMAND runtime_tests [.fault])
 kiln_add_test(engine LINK kiln)
+target_compile_definitions(engine_tests PRIVATE KILN_DEVICE_HEADERS_DIR="${PROJECT_SOURCE_DIR}/codegen/device")

@@ -62,7 +62,7 @@ KILN_DEVICE float widen(Half<Format> value) {
   return value;
 }
 template <typename Other>
-KILN_DEVICE constexpr const Other& widen(const Other& value) {
+KILN_DEVICE constexpr Other widen(Other value) {
   return value;
 }
 
