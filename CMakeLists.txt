@@ -4,6 +4,7 @@ project(kiln VERSION 0.1.0 DESCRIPTION "A JIT engine for GPU kernels" LANGUAGES 
 option(KILN_BUILD_TOOLS "Build the kiln CLI and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(KILN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,10 @@ add_subdirectory(codegen)
 add_subdirectory(cache)
 add_subdirectory(runtime)
 add_subdirectory(engine)
+
+if(KILN_BUILD_PYTHON)
+  add_subdirectory(engine/python)
+endif()
 
 if(KILN_BUILD_TESTS)
   enable_testing()

@@ -24,6 +24,7 @@ std::vector<ParameterInfo> describe(const codegen::Program& program) {
         {.name = parameter.name,
          .type = parameter.dtype ? std::string(name_of(*parameter.dtype)) : parameter.type,
          .is_output = parameter.is_output,
+         .is_written = parameter.is_written,
          .is_raw = parameter.passing == raw || parameter.passing == pointer,
          .is_scalar = parameter.passing == scalar ||
                       (plain_input && program.usage.parameters[at].outside_map)});

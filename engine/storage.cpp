@@ -15,7 +15,9 @@ Storage::Storage(StreamState* home, std::shared_ptr<void> owner)
 
 Storage::~Storage() {
   try {
-    if (home_ && is_untracked_) home_->engine().device().synchronize();
+    if (home_ && is_untracked_) {
+      home_->engine().wait([](runtime::Device& device) { device.synchronize(); });
+    }
     if (pooled_ != nullptr) return_to_pool();
     if (home_ && owner_) return_to_owner();
   } catch (const std::exception& error) {

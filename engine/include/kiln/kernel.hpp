@@ -20,8 +20,9 @@ struct ParameterInfo {
   std::string name;
   std::string type;  ///< A one-letter placeholder or a dtype's name.
   bool is_output = false;
-  bool is_raw = false;     ///< Indexed by the kernel's own code: `raw`, or a C pointer.
-  bool is_scalar = false;  ///< Can only be a scalar.
+  bool is_written = false;  ///< An output, or a C pointer that is not const.
+  bool is_raw = false;      ///< Indexed by the kernel's own code: `raw`, or a C pointer.
+  bool is_scalar = false;   ///< Can only be a scalar.
 };
 
 /// An elementwise kernel or a reduction, made by an Engine. It compiles each variant on first use.

@@ -1,0 +1,66 @@
+"""NumPy's ways of making an array, in terms of the extension module's few."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from kiln._kiln import as_array, empty, ndarray, zeros
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from kiln._kiln import _Number, _Order, _Shape
+
+
+def asarray(a: object, dtype: DTypeLike | None = None, order: _Order | None = None) -> ndarray:
+    """Views a device array of any library, or uploads whatever NumPy can make an array of."""
+    return as_array(a, dtype, order, False)
+
+
+def array(obj: object, dtype: DTypeLike | None = None, *, order: _Order = "K") -> ndarray:
+    """Like `asarray`, but always a copy."""
+    return as_array(obj, dtype, order, True)
+
+
+def ascontiguousarray(a: object, dtype: DTypeLike | None = None) -> ndarray:
+    """Like `asarray`, but in C order, which may take a copy."""
+    return as_array(a, dtype, "C", False)
+
+
+def full(
+    shape: _Shape, fill_value: _Number, dtype: DTypeLike | None = None, order: _Order = "C"
+) -> ndarray:
+    """A new device array that holds `fill_value` everywhere."""
+    import numpy
+
+    result = empty(shape, numpy.asarray(fill_value).dtype if dtype is None else dtype, order)
+    result.fill(fill_value)
+    return result
+
+
+def ones(shape: _Shape, dtype: DTypeLike | None = None, order: _Order = "C") -> ndarray:
+    """A new device array of ones."""
+    return full(shape, 1.0, dtype, order)
+
+
+def empty_like(a: object, dtype: DTypeLike | None = None) -> ndarray:
+    """A new, uninitialised, C-ordered device array with the shape and dtype of `a`."""
+    like = asarray(a)
+    return empty(like.shape, like.dtype if dtype is None else dtype)
+
+
+def zeros_like(a: object, dtype: DTypeLike | None = None) -> ndarray:
+    """A new C-ordered device array of zeros with the shape and dtype of `a`."""
+    like = asarray(a)
+    return zeros(like.shape, like.dtype if dtype is None else dtype)
+
+
+def arange(
+    start: float, stop: float | None = None, step: float = 1, dtype: DTypeLike | None = None
+) -> ndarray:
+    """Uploads `numpy.arange`."""
+    import numpy
+
+    if stop is None:
+        start, stop = 0, start
+    return asarray(numpy.arange(start, stop, step), dtype)
