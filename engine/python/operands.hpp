@@ -71,7 +71,8 @@ class Operands {
   const CallStream& stream_;
   std::byte stack_[4096];
   std::pmr::monotonic_buffer_resource arena_{stack_, sizeof stack_};
-  std::pmr::vector<Argument> arguments_{&arena_};
+  // Not in braces, which would make the address of the arena a RawArgument.
+  std::pmr::vector<Argument> arguments_ = std::pmr::vector<Argument>(&arena_);
   std::pmr::forward_list<Host> hosts_{&arena_};
   std::pmr::forward_list<ForeignArray> foreign_{&arena_};
 };
