@@ -42,7 +42,7 @@ class Builder::Impl {
     const Request request{
         recipe, {recipe.definition, recipe.options, bundles_.headers_of(recipe)}, target};
     auto binary = find_or_compile(request);
-    if (bundle_writer != nullptr) bundle_writer->add(request, *binary);
+    if (bundle_writer_ != nullptr) bundle_writer_->add(request, *binary);
     return binary;
   }
 
@@ -53,7 +53,10 @@ class Builder::Impl {
             .bundle_hits = bundle_hits_};
   }
 
-  BundleWriter* bundle_writer = nullptr;
+  void precompile_for(BundleWriter* writer) {
+    bundles_.ignore_binaries();
+    bundle_writer_ = writer;
+  }
 
  private:
   const runtime::Compiler& compiler_for(Target target) const {
@@ -126,6 +129,7 @@ class Builder::Impl {
   std::unique_ptr<runtime::Compiler> host_compiler_;
   cache::MemoryStore<Binary> memory_{memory_store_size, size_of};
   Bundles bundles_;
+  BundleWriter* bundle_writer_ = nullptr;
   cache::DiskStore disk_;
   std::atomic<std::uint64_t> compiles_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
@@ -140,7 +144,7 @@ std::shared_ptr<const Binary> Builder::build(const Recipe& recipe, Target target
   return impl_->build(recipe, target);
 }
 
-void Builder::also_write_to(BundleWriter& writer) { impl_->bundle_writer = &writer; }
+void Builder::precompile_for(BundleWriter* writer) { impl_->precompile_for(writer); }
 
 EngineStats Builder::stats() const { return impl_->stats(); }
 

@@ -36,8 +36,9 @@ class Builder {
   /// Throws an `unavailable` error if the binary is nowhere and cannot be compiled.
   std::shared_ptr<const runtime::Binary> build(const Recipe& recipe, runtime::Target target);
 
-  /// Adds all that is built from now on to `writer`.
-  void also_write_to(BundleWriter& writer);
+  /// From now on bundles lend only their headers, and all that is built is added to `writer`, if
+  /// there is one.
+  void precompile_for(BundleWriter* writer);
 
   EngineStats stats() const;
 

@@ -23,6 +23,8 @@ class Bundles {
   /// Failing the target itself, it takes the nearest older GPU's cubin if that runs, or its PTX.
   std::optional<runtime::Binary> find(const Request& request) const;
 
+  void ignore_binaries() { targets_.clear(); }
+
   /// A remark in brackets on why the bundles did not help, or nothing.
   std::string explain_miss(const Request& request) const;
 

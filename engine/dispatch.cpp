@@ -47,6 +47,15 @@ Scalar convert(const KernelState& kernel, int parameter, const Scalar& value, DT
   }
 }
 
+/// As a 0-d array. It launches nothing, which could displace the caller's prepared call.
+Array upload(const Scalar& value, StreamState& stream) {
+  Array array = EngineState::allocate({}, value.dtype(), stream);
+  stream.engine().settings().run_blocking([&] {
+    stream.engine().device().upload(array.data(), value.data(), array.bytes(), stream.handle());
+  });
+  return array;
+}
+
 /// A quick test that clears nearly every call.
 bool may_strike(const codegen::Hazard& hazard, std::span<const Argument> arguments) {
   const std::int64_t distance =
@@ -70,6 +79,7 @@ std::vector<Array> launch(KernelState& kernel, PreparedCall& call,
   const auto put_address = [&](std::size_t offset, void* address) {
     std::memcpy(block + offset, static_cast<const void*>(&address), sizeof address);
   };
+  std::vector<Array> uploaded;
   for (const auto& [at, offset] : call.block.gaps) {
     if (at >= passed) {
       put_address(offset, created[at - passed].data());
@@ -78,7 +88,11 @@ std::vector<Array> launch(KernelState& kernel, PreparedCall& call,
       put_address(offset, array->data());
     } else {
       const Scalar value = convert(kernel, at, arguments[at].scalar(), call.dtypes[at]);
-      std::memcpy(block + offset, value.data(), size_of(DType::complex128));
+      if (std::ranges::count(call.scalars_in_memory, at) == 0) [[likely]] {
+        std::memcpy(block + offset, value.data(), size_of(DType::complex128));
+      } else {
+        put_address(offset, uploaded.emplace_back(upload(value, stream)).data());
+      }
     }
   }
   if (call.block.scratch_offset) put_address(*call.block.scratch_offset, stream.scratch());

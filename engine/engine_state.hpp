@@ -8,6 +8,7 @@
 #include "engine/builder.hpp"
 #include "engine/loans.hpp"
 #include "engine/module_cache.hpp"
+#include "engine/recorder.hpp"
 #include "engine/settings.hpp"
 #include "engine/stream_state.hpp"
 
@@ -21,6 +22,7 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   const Settings& settings() const { return settings_; }
   Builder& builder() { return builder_; }
+  Recorder& recorder() { return recorder_; }
 
   /// These open the device on first use.
   runtime::Device& device() { return *opened().device; }
@@ -63,6 +65,7 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   Settings settings_;
   Builder builder_;
+  Recorder recorder_{settings_};
   std::mutex mutex_;
   std::unique_ptr<Opened> opened_;
   std::atomic<Opened*> ready_ = nullptr;

@@ -63,7 +63,7 @@ detail::KernelState::KernelState(std::shared_ptr<EngineState> owner, Definition 
       definition(std::move(written)),
       program(codegen::lower(definition)),
       parameters(describe(program)),
-      variants(*engine, program) {}
+      variants(*engine, definition, program) {}
 
 std::vector<Array> Kernel::launch(std::span<const Argument> arguments,
                                   const CallOptions& options) const {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cache/file.hpp"
+#include "codegen/program.hpp"
 #include "core/fail.hpp"
 #include "engine/bundles.hpp"
 #include "engine/kernel_json.hpp"
@@ -194,6 +195,17 @@ AnyDefinition blank_definition(const Json& kernel) {
        detail::suggest(kind, kinds));
 }
 
+/// What an engine would refuse, while the key is still known.
+void check_declarations(const auto& definition) {
+  if constexpr (requires { definition.in_params; }) {
+    within("key 'in_params'", [&] { codegen::parse_parameters(definition.in_params, false); });
+    within("key 'out_params'", [&] { codegen::parse_parameters(definition.out_params, true); });
+  } else {
+    within("key 'arguments'", [&] { codegen::parse_c_parameters(definition.arguments); });
+  }
+  codegen::lower(definition);
+}
+
 KernelEntry read_entry(const Json& kernel) {
   if (!kernel.is_object()) fail_expecting("an object", kernel);
   KernelEntry entry{.definition = blank_definition(kernel)};
@@ -204,7 +216,10 @@ KernelEntry read_entry(const Json& kernel) {
   visit_keys_of_entry(
       entry, [&](auto key, auto& value, Need need) { read_key(kernel, key, value, need); });
   visit_definition(entry.definition, [&](auto& definition) {
-    if constexpr (requires { definition.name; }) definition.name = entry.name;
+    if constexpr (requires { definition.name; }) {
+      definition.name = entry.name;
+      check_declarations(definition);
+    }
   });
   return entry;
 }
@@ -222,6 +237,18 @@ Json write_definition(const KernelEntry& entry) {
       }
     });
   });
+  return kernel;
+}
+
+Json write_entry(const KernelEntry& entry) {
+  Json kernel = write_definition(entry);
+  for (const TypeBinding& binding : entry.types) {
+    Json& types = kernel["types"].emplace_back(Json::object());
+    for (const auto& [placeholder, dtype] : binding) types[placeholder] = name_of(dtype);
+  }
+  if (entry.scalars) kernel["scalars"] = *entry.scalars;
+  if (!entry.ndim.empty()) kernel["ndim"] = entry.ndim;
+  if (!entry.variants.empty()) kernel["variants"] = entry.variants;
   return kernel;
 }
 
@@ -243,6 +270,14 @@ Json parse_json(std::string_view text) {
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     fail(ErrorKind::file, "not JSON in UTF-8: {}", message.substr(message.find("] ") + 2));
+  }
+}
+
+std::string dump(const Json& root) {
+  try {
+    return root.dump(2) + '\n';
+  } catch (const Json::type_error&) {
+    fail(ErrorKind::file, "a kernel's text is not UTF-8, which a kernel file needs");
   }
 }
 
@@ -268,12 +303,12 @@ KernelFile KernelFile::read(const std::filesystem::path& path) {
 }
 
 KernelFile KernelFile::parse(std::string_view text, std::string name) {
+  const bool is_bundle = cache::Bundle::is_bundle(text);
   auto kernels = within(name, [&] {
-    const bool is_bundle = cache::Bundle::is_bundle(text);
     return read_entries(parse_json(is_bundle ? detail::kernel_file_in(cache::Bundle(text)) : text));
   });
   for (KernelEntry& entry : kernels) entry.file = name;
-  return {std::move(name), std::move(kernels)};
+  return {std::move(name), std::move(kernels), is_bundle};
 }
 
 const KernelEntry& KernelFile::find(std::string_view kernel) const {
@@ -293,6 +328,12 @@ const KernelEntry& KernelFile::find(std::string_view kernel) const {
        detail::suggest(kernel, all_names));
 }
 
+std::string detail::to_json(std::span<const KernelEntry> kernels) {
+  Json list = Json::array();
+  for (const KernelEntry& entry : kernels) list.push_back(write_entry(entry));
+  return dump({{"kernels", list}});
+}
+
 std::string detail::with_variant(std::string_view json, const std::string& file,
                                  const KernelEntry& kernel, std::string_view variant) {
   return within(file, [&] {
@@ -310,11 +351,7 @@ std::string detail::with_variant(std::string_view json, const std::string& file,
     if (found != entries.end()) variants.insert(found->variants.begin(), found->variants.end());
     if (!variant.empty()) variants.emplace(variant);
     if (!variants.empty()) listed["variants"] = variants;
-    try {
-      return root.dump(2) + '\n';
-    } catch (const Json::type_error&) {
-      fail(ErrorKind::file, "kernel '{}' is not UTF-8", kernel.name);
-    }
+    return dump(root);
   });
 }
 

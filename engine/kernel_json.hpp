@@ -3,7 +3,12 @@
 
 #include <kiln/kernel_file.hpp>
 
+#include <span>
+
 namespace kiln::detail {
+
+/// A kernel file that reads back as these kernels.
+std::string to_json(std::span<const KernelEntry> kernels);
 
 /// The kernel file `json`, which may be empty, with `variant` listed for the kernel. An empty
 /// variant only makes sure that the kernel is there. Throws a file error, which names `file`,

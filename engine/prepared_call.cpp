@@ -81,17 +81,18 @@ PreparedCall plan(KernelState& kernel, std::span<const Argument> arguments,
   for (const codegen::Operand& operand : call.operands) prepared.dtypes.push_back(operand.dtype);
   if (!call.operands.empty()) prepared.result_shape = call.operands.back().shape;
 
-  std::optional<codegen::Launch> launch =
-      codegen::plan_launch(program, call, options,
+  std::optional<LoadedLaunch> loaded =
+      kernel.variants.load(call, options,
                            {.multiprocessors = kernel.engine->device().properties().multiprocessors,
                             .general = kernel.engine->settings().general_only,
                             .aliased = aliased});
-  if (!launch) return prepared;
+  if (!loaded) return prepared;
   prepared.has_elements = true;
   prepared.hazards = codegen::find_hazards(program, call, static_cast<int>(arguments.size()));
-  prepared.function = kernel.variants.function(launch->variant);
-  prepared.geometry = {launch->grid, launch->block};
-  prepared.block = std::move(launch->arguments);
+  prepared.function = loaded->function;
+  prepared.geometry = {loaded->launch.grid, loaded->launch.block};
+  prepared.scalars_in_memory = std::move(loaded->scalars_in_memory);
+  prepared.block = std::move(loaded->launch.arguments);
   for (const std::size_t offset : prepared.block.offsets) {
     prepared.pointers.push_back(&prepared.block.bytes[offset]);
   }

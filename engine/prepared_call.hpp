@@ -17,6 +17,7 @@ struct PreparedCall {
   bool has_elements = false;
   runtime::FunctionHandle function{};
   runtime::LaunchGeometry geometry;
+  std::vector<int> scalars_in_memory;  ///< See LoadedLaunch.
   codegen::ArgumentBlock block;
   std::vector<void*> pointers;  ///< To each argument in `block`.
 };

@@ -34,11 +34,15 @@ std::shared_ptr<const Binary> RawModuleState::binary(Target target) const {
 std::shared_ptr<const Binary> RawModuleState::build(Target target) const {
   if (given_) return given_;
   std::string failure;
-  const auto attempt = [&](const std::vector<std::string>& kernels) -> std::shared_ptr<const Binary> {
+  const auto attempt =
+      [&](const std::vector<std::string>& kernels) -> std::shared_ptr<const Binary> {
     try {
       return build(target, kernels);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::compile || kernels.empty()) throw;
+      // What failed to compile when a bundle was built is missing from it.
+      const bool was_refused =
+          error.kind() == ErrorKind::compile || error.kind() == ErrorKind::unavailable;
+      if (!was_refused || kernels.empty()) throw;
       failure = error.what();
       return nullptr;
     }
@@ -83,6 +87,10 @@ void RawModuleState::with_module(const std::function<void()>& step) {
       loaded_ = build(device.properties().target);
       module_ = loading_ == Loading::shared ? engine_->modules().load(loaded_)
                                             : std::shared_ptr(device.load(loaded_->image));
+      if (has_source() && engine_->recorder().is_on()) {
+        const std::string name = loaded_->kernels.empty() ? "module" : loaded_->kernels.front();
+        engine_->recorder().record({name, definition_}, "");
+      }
     }
     step();
   });
@@ -118,7 +126,8 @@ RawFunction RawModuleState::find_function(const std::string& name) {
          "name_expressions and fetched by the same text",
          name, known.empty() ? "" : fmt::format(" (it has '{}')", fmt::join(known, "', '")));
   }
-  const std::string table = expression ? codegen::table_name(*expression) : codegen::table_name(name);
+  const std::string table =
+      expression ? codegen::table_name(*expression) : codegen::table_name(name);
   return {*handle, {name, read_parameters(table, *handle)}};
 }
 

@@ -2,6 +2,7 @@
 
 #include "codegen/emit.hpp"
 #include "core/fail.hpp"
+#include "engine/signatures.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -25,6 +26,58 @@ std::vector<std::string> strings_of(const codegen::Program& program) {
 }
 
 }  // namespace
+
+std::optional<LoadedLaunch> VariantTable::load(const codegen::BoundCall& call,
+                                               const LoopOptions& loop,
+                                               codegen::PlanOptions options) {
+  std::optional<codegen::Launch> launch = codegen::plan_launch(program_, call, loop, options);
+  if (!launch) return std::nullopt;
+  try {
+    const runtime::FunctionHandle tuned = function(launch->variant);
+    record(launch->variant);
+    return LoadedLaunch{*std::move(launch), tuned};
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+    std::optional<LoadedLaunch> general = load_general(call, loop, options);
+    if (!general) throw;
+    engine_.settings().log.info(fmt::format("running the general variant. {}", error.what()));
+    record(launch->variant);
+    return general;
+  }
+}
+
+/// Tries the scalars as they were passed, and then as arrays, the form that every bundle holds.
+std::optional<LoadedLaunch> VariantTable::load_general(codegen::BoundCall call,
+                                                       const LoopOptions& loop,
+                                                       codegen::PlanOptions options) {
+  options.general = true;
+  std::vector<int> in_memory;
+  const auto attempt = [&]() -> std::optional<LoadedLaunch> {
+    try {
+      codegen::Launch launch = *codegen::plan_launch(program_, call, loop, options);
+      const runtime::FunctionHandle general = function(launch.variant);
+      return LoadedLaunch{std::move(launch), general, in_memory};
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unavailable) throw;
+      return std::nullopt;
+    }
+  };
+  if (auto loaded = attempt()) return loaded;
+  for (int at = 0; at < program_.input_count; ++at) {
+    if (!call.operands[at].is_scalar || !takes_either_form(program_, at)) continue;
+    call.operands[at] = {.dtype = call.operands[at].dtype};
+    in_memory.push_back(at);
+  }
+  return in_memory.empty() ? std::nullopt : attempt();
+}
+
+void VariantTable::record(const codegen::Variant& variant) {
+  if (!engine_.recorder().is_on()) return;
+  const std::string name = codegen::to_string(variant);
+  if (const std::scoped_lock lock(mutex_); !recorded_.insert(name).second) return;
+  engine_.settings().run_blocking(
+      [&] { engine_.recorder().record({program_.name, definition_}, name); });
+}
 
 runtime::FunctionHandle VariantTable::function(const codegen::Variant& variant) {
   std::string name = codegen::to_string(variant);

@@ -3,21 +3,32 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
-#include "codegen/variant.hpp"
+#include "codegen/plan.hpp"
 #include "engine/engine_state.hpp"
 
 namespace kiln::detail {
 
+/// A launch whose code is loaded. The handle lives as long as the table that gave it.
+struct LoadedLaunch {
+  codegen::Launch launch;
+  runtime::FunctionHandle function;
+  /// The inputs that were passed as scalars, but that the code reads as 0-d arrays.
+  std::vector<int> scalars_in_memory{};
+};
+
 /// The variants of one kernel that are loaded on the device.
 class VariantTable {
  public:
-  VariantTable(EngineState& engine, const codegen::Program& program)
-      : engine_(engine), program_(program) {}
+  VariantTable(EngineState& engine, const Definition& definition, const codegen::Program& program)
+      : engine_(engine), definition_(definition), program_(program) {}
 
-  /// Builds and loads the variant on first use. The handle lives as long as the table.
-  runtime::FunctionHandle function(const codegen::Variant& variant);
+  /// Plans a call, and builds its variant on first use; nothing if the call has no elements. Where
+  /// compiling is impossible, it makes do with a slower variant that a bundle or the cache holds.
+  std::optional<LoadedLaunch> load(const codegen::BoundCall& call, const LoopOptions& loop,
+                                   codegen::PlanOptions options);
 
   /// From the caches, or else from the compiler. It needs no device.
   std::shared_ptr<const runtime::Binary> build(const codegen::Variant& variant,
@@ -29,10 +40,17 @@ class VariantTable {
     runtime::FunctionHandle function;
   };
 
+  runtime::FunctionHandle function(const codegen::Variant& variant);
+  std::optional<LoadedLaunch> load_general(codegen::BoundCall call, const LoopOptions& loop,
+                                           codegen::PlanOptions options);
+  void record(const codegen::Variant& variant);
+
   EngineState& engine_;
+  const Definition& definition_;
   const codegen::Program& program_;
   std::mutex mutex_;
   std::map<std::string, Loaded> loaded_;
+  std::set<std::string> recorded_;
 };
 
 }  // namespace kiln::detail

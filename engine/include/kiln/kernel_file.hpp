@@ -35,6 +35,7 @@ struct KernelEntry {
 struct KILN_API KernelFile {
   std::string name;  ///< For messages.
   std::vector<KernelEntry> kernels;
+  bool is_bundle = false;
 
   /// Each also takes a bundle, and gives the kernels that it carries.
   static KernelFile read(const std::filesystem::path& path);

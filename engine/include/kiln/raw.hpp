@@ -3,7 +3,7 @@
 
 #include <kiln/call.hpp>
 #include <kiln/definition.hpp>
-#include <kiln/plan.hpp>
+#include <kiln/kernel.hpp>
 
 #include <array>
 #include <cstddef>
@@ -119,6 +119,10 @@ class KILN_API RawModule {
   CompiledVariant compile(std::string_view arch = {}) const;
   /// What `compile` gives the compiler: the code, then a table of its kernels' parameters.
   std::string source(std::string_view arch = {}) const;
+
+  /// The `name` and `is_written` of a kernel's parameters, read from the code with no compiler.
+  /// Empty unless they are declared plainly.
+  std::vector<ParameterInfo> declared_parameters(std::string_view function) const;
 
   /// Empty for a module loaded from a binary.
   const RawDefinition& definition() const;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <kiln/inspect.hpp>
+
+#include "runtime/compiler.hpp"
+
+namespace kiln::detail {
+
+/// Reads what ptxas reported of the kernel `entry`, if the log has it. An empty `entry` means the
+/// first. The plan gives the size of a block and its dynamic shared memory.
+std::optional<Resources> read_resources(std::string_view log, std::string_view entry,
+                                        const Plan& plan, runtime::Target target);
+
+}  // namespace kiln::detail
