@@ -1,0 +1,109 @@
+#include <kiln/inspect.hpp>
+
+#include "tools/cli/call.hpp"
+#include "tools/cli/errors.hpp"
+#include "tools/cli/json.hpp"
+
+namespace kiln::cli {
+namespace {
+
+std::string default_arch() {
+  try {
+    return Engine({.device = "cuda"}).device().arch;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) throw;
+    return "sm_90";
+  }
+}
+
+std::vector<ArgumentSpec> specs_of(const Call& call) {
+  std::vector<ArgumentSpec> specs(call.operands.size());
+  std::ranges::transform(call.operands, specs.begin(), &Operand::spec);
+  return specs;
+}
+
+std::string source_of(const Call& call, const std::string& arch) {
+  if (call.module) return call.module->source(arch);
+  return call.kernel->source(call.kernel->plan(specs_of(call), call.options, arch).variant);
+}
+
+Inspection inspect_call(const Call& call, const std::string& arch) {
+  if (call.module) return kiln::inspect(*call.module, call.name, call.raw_launch, arch);
+  return kiln::inspect(*call.kernel, specs_of(call), call.options, arch);
+}
+
+std::string describe(const Dim3& size) {
+  if (size.z != 1) return fmt::format("{} x {} x {}", size.x, size.y, size.z);
+  return size.y != 1 ? fmt::format("{} x {}", size.x, size.y) : std::to_string(size.x);
+}
+
+template <typename... Args>
+void print_row(std::string_view heading, fmt::format_string<const Args&...> format,
+               const Args&... args) {
+  fmt::print("{:<11}{}\n", heading, fmt::format(format, args...));
+}
+
+void print_summary(const Call& call, const Inspection& inspection) {
+  const Plan& plan = inspection.plan;
+  print_row("kernel", "{} for {}", inspection.kernel, inspection.arch);
+  for (const Operand& operand : call.operands) {
+    print_row("", "{}: {} {}{}", operand.name, name_of(operand.dtype),
+              operand.shape ? to_string(*operand.shape) : "scalar",
+              operand.is_transposed ? ", transposed" : "");
+  }
+  if (call.kernel) {
+    print_row("schedule", "{}: {}", plan.schedule, plan.reason);
+    print_row("variant", "{}", plan.variant);
+    print_row("access", "{} bytes", plan.access_bytes);
+  }
+  print_row("launch", "{} blocks of {} threads", describe(plan.grid), describe(plan.block));
+  if (const auto& used = inspection.resources) {
+    print_row("registers", "{} a thread", used->registers);
+    print_row("spills", "{} bytes stored, {} loaded; {} bytes of stack", used->spill_store_bytes,
+              used->spill_load_bytes, used->stack_bytes);
+    print_row("shared", "{} bytes a block", used->shared_bytes);
+    if (used->occupancy) print_row("occupancy", "{:.0f}%", 100 * *used->occupancy);
+  }
+  for (const Finding& finding : inspection.findings) {
+    if (finding.file.empty()) {
+      fmt::print("\n{}: {}\n", inspection.kernel, finding.message);
+    } else {
+      fmt::print("\n{}({}): {}\n  {}\n", finding.file, finding.line, finding.message, finding.text);
+    }
+  }
+}
+
+std::string code_to_show(const InspectRequest& request, const Inspection& inspection) {
+  if (request.show == "source") return inspection.source;
+  if (inspection.code.ptx.empty()) {
+    fail_usage("the CPU device has no {}; give an --arch such as sm_90", request.show);
+  }
+  if (request.show == "sass") return inspection.sass();
+  return request.interleave ? inspection.interleaved_ptx : inspection.code.ptx;
+}
+
+}  // namespace
+
+int inspect(const InspectRequest& request) {
+  if (request.interleave && request.show != "ptx") fail_usage("--interleave needs --show ptx");
+  const Call call(request, Purpose::inspect);
+  const std::string arch = request.arch.empty() ? default_arch() : request.arch;
+  if (request.show == "source" && !request.json) {
+    fmt::print("{}", source_of(call, arch));  // It is wanted most when it does not compile.
+    return 0;
+  }
+
+  const Inspection inspection = inspect_call(call, arch);
+  if (request.json) {
+    Json json = Json::parse(inspection.summary_json());
+    if (request.show != "summary") json[request.show] = code_to_show(request, inspection);
+    print_json(json);
+  } else if (request.show == "summary") {
+    print_summary(call, inspection);
+  } else {
+    fmt::print("{}", code_to_show(request, inspection));
+  }
+  return 0;
+}
+
+}  // namespace kiln::cli
