@@ -205,7 +205,7 @@ class Emitter {
                                       blocking_.lanes, slots()));
     };
     if (program_.is_pointer_form) {
-      add_position(position_track_, "size_t", "i");
+      add_position(position_track_, variant_.signed_i ? "long" : "size_t", "i");
     } else if (program_.is_reduction) {
       add_position(position_track_, blocking_.wide ? "long long" : "int", "_J");
     } else {

@@ -47,10 +47,12 @@ std::optional<DType> find_c_integer(const Words& words) {
                     size);
 }
 
+std::string_view unqualified(std::string_view name) { return name.substr(name.rfind(':') + 1); }
+
 /// `spelling` has no spaces, and no namespace.
 std::optional<DType> find_c_type_name(std::string_view spelling) {
   for (const DTypeInfo& entry : all_dtypes) {
-    if (spelling == c_type_of(entry.dtype)) return entry.dtype;
+    if (spelling == unqualified(c_type_of(entry.dtype))) return entry.dtype;
   }
   constexpr std::pair<std::string_view, DType> aliases[] = {
       {"size_t", DType::uint64}, {"ptrdiff_t", DType::int64},        {"half", DType::float16},
@@ -86,7 +88,7 @@ Parameter parse_c_declaration(const Declaration& declaration) {
     (parameter.type += parameter.type.empty() ? "" : separator) += word;
   }
   if (!parameter.dtype) {
-    parameter.dtype = find_c_type_name(parameter.type.substr(parameter.type.rfind(':') + 1));
+    parameter.dtype = find_c_type_name(unqualified(parameter.type));
   }
   if (!parameter.dtype) {
     fail(ErrorKind::type, "parameter '{}' has the type '{}', which matches no dtype", parameter.name,

@@ -43,6 +43,7 @@ class Planner {
     }
     variant_.blocking = schedule.blocking;
     variant_.loop_rank = program_.sees_rank() ? call_.loop_shape.size() : 0;
+    variant_.signed_i = loop.range && program_.usage.computes_with_i;
     auto track = schedule.accesses.begin();
     for (Binding& binding : variant_.bindings) {
       if (!has_track(binding.access)) continue;

@@ -40,6 +40,7 @@ struct Usage {
   bool coordinates = false;    ///< More of `_ind` than its size.
   bool threads = false;        ///< `threadIdx`, shared memory, barriers or shuffles.
   bool only_at_i = false;      ///< Every pointer appears solely as `p[i]`.
+  bool computes_with_i = false;  ///< `i` appears other than as `[i]`.
   bool branches = false;       ///< Some code may not run for every element.
   std::vector<ParameterUsage> parameters;
   std::vector<std::string> identifiers;  ///< Sorted, each once.

@@ -185,7 +185,7 @@ class ReductionPlanner {
     std::int64_t apart = divide_up(spread.extent, slots);
     const std::int64_t line = 128 / (lanes * widest_);
     if (slots > 1 && apart >= 8 * line) apart = round_up(apart, line);
-    slot_step_ = coarsened(spread, apart).strides;
+    slot_step_ = coarsened(spread, std::max<std::int64_t>(apart, 1)).strides;
     spread.extent = apart;
   }
 

@@ -93,6 +93,9 @@ class Reader {
                   (program_.is_pointer_form && names("n"));
     usage.threads = !program_.is_reduction && std::ranges::any_of(all_, is_thread_name);
     usage.only_at_i = program_.is_pointer_form && pointers_are_only_at_i();
+    usage.computes_with_i = has_unseen_macros_ || !body_.always("i", [&](int at) {
+      return is_at_i(at - 2);
+    });
     usage.branches = std::ranges::any_of(body_, [](const Token& token) {
       return is_one_of(token, {"if", "?", "&&", "||", "and", "or", "for", "while", "switch"});
     });

@@ -104,6 +104,7 @@ std::string to_string(const Variant& variant) {
   }
   if (blocking.wide && !blocking.is_general()) text += " wide";
   if (variant.loop_rank > 0) fmt::format_to(out, " ndim {}", variant.loop_rank);
+  if (variant.signed_i) text += " signed i";
 
   std::string_view separator = ":";
   for (const Binding& binding : variant.bindings) {
@@ -119,6 +120,7 @@ Variant parse_variant(const Program& program, std::string_view text) {
   Scanner scanner(text);
   Variant variant{.blocking = scan_blocking(scanner)};
   variant.loop_rank = scanner.number_after(" ndim ", 0);
+  variant.signed_i = scanner.take(" signed i");
   while (variant.bindings.size() < program.parameters.size()) {
     Binding& binding = variant.bindings.emplace_back();
     if (!scanner.take(": ")) scanner.take(", ");

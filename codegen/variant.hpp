@@ -58,6 +58,7 @@ struct Variant {
   Blocking blocking;
   std::vector<Binding> bindings;  ///< One for each parameter.
   int loop_rank = 0;              ///< Stays 0 unless the program sees it.
+  bool signed_i = false;          ///< PyCUDA's `i` is a `long` when a range limits it.
 
   friend bool operator==(const Variant&, const Variant&) = default;
 };

@@ -106,7 +106,7 @@ class TestOnTheCpuDevice:
         check(x, values(6)[1:])
 
     def test_misaligned_memory_is_refused(self):
-        with pytest.raises(ValueError, match="align"):
+        with pytest.raises(ValueError, match="multiples of 4"):
             kiln.from_dlpack(np.zeros(17, "uint8")[1:].view("float32"))
 
     @pytest.mark.parametrize(

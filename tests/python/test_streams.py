@@ -1,6 +1,5 @@
 """Streams, events and the current stream."""
 
-import gc
 import threading
 import weakref
 from types import SimpleNamespace
@@ -79,11 +78,10 @@ def test_other_libraries_streams(disguise):
     kiln.synchronize()
 
 
+@pytest.mark.usefixtures("cpu_device")
 def test_a_borrowed_stream_lives_while_it_is_used():
     class Foreign:
-        def __init__(self):
-            self.real = kiln.Stream()
-            self.ptr = self.real.ptr
+        ptr = 1 << 40  # The CPU device takes any number for a stream.
 
     foreign = Foreign()
     alive = weakref.ref(foreign)
@@ -92,8 +90,6 @@ def test_a_borrowed_stream_lives_while_it_is_used():
     assert alive()
     check(y, np.full(3, 2.0))
     del y
-    kiln.synchronize()
-    gc.collect()
     assert not alive()
 
 
