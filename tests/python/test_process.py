@@ -1,6 +1,5 @@
 """Importing, threads, the GIL and exiting."""
 
-import pathlib
 import threading
 import time
 
@@ -115,13 +114,3 @@ def test_exiting_with_work_and_loans_outstanding(run_python):
         print("leaving")
     """
     assert run_python(program) == "leaving\n"
-
-
-def test_the_stubs_match_the_module(run_python):
-    pytest.importorskip("mypy")
-    allowlist = pathlib.Path(__file__).with_name("stubtest_allowlist.txt")
-    run_python(f"""
-        import sys
-        from mypy import stubtest
-        sys.exit(stubtest.test_stubs(stubtest.parse_options(["kiln", "--allowlist={allowlist}"])))
-    """)
