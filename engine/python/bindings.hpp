@@ -10,6 +10,7 @@ void bind_host_buffer(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_creation(nb::module_& module);
+void bind_inspection(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_raw_kernels(nb::module_& module);
 

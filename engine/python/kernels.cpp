@@ -1,6 +1,7 @@
 // The call of elementwise kernels and reductions. kiln/_kernels.py has their constructors.
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <kiln/inspect.hpp>
 
 #include <limits>
 
@@ -34,6 +35,14 @@ std::int64_t first_array_size(std::span<const Argument> arguments) {
   return first == arguments.end() ? 0 : first->array()->size();
 }
 
+ArgumentSpec spec_of(const Argument& argument) {
+  constexpr std::intptr_t alignment = 256;
+  const Array* const array = argument.array();
+  if (array == nullptr) return {argument.scalar().dtype()};
+  return {array->dtype(), array->shape(), array->strides(),
+          reinterpret_cast<std::intptr_t>(array->data()) % alignment};
+}
+
 class KernelObject : public Vectorcall<KernelObject> {
  public:
   KernelObject(Kernel kernel, bool no_return, bool return_tuple) noexcept
@@ -49,6 +58,20 @@ class KernelObject : public Vectorcall<KernelObject> {
 
   nb::object operator()(const Call& call) const {
     return std::visit([&](const auto& kind) { return this->call_as(kind, call); }, definition_);
+  }
+
+  Inspection inspect(const nb::args& values, nb::handle axis, bool keepdims, nb::handle size,
+                     const std::string& arch) const {
+    CallOptions options;
+    if (is_given(axis)) options.axes = to_dims(axis);
+    if (is_given(size)) options.size = to_integer(size);
+    options.keepdims = keepdims;
+    const CallStream stream;
+    Operands<Argument> operands(values.size(), stream);
+    for (const nb::handle value : values) add(operands, value);
+    std::vector<ArgumentSpec> specs;
+    std::ranges::transform(operands.arguments(), std::back_inserter(specs), spec_of);
+    return kiln::inspect(kernel_, specs, options, arch);
   }
 
  private:
@@ -183,16 +206,15 @@ BoxedDefinition define(Fields... fields) {
 void bind_definitions(nb::module_& module) {
   using Text = std::string;
   nb::class_<BoxedDefinition>(module, "Definition", nb::is_final())
-      .def_static(
-          "elementwise",
-          define<ElementwiseDefinition, Text, Text, Text, Text, Text, Text, Text, Strings>,
-          "name"_a, "in_params"_a, "out_params"_a, "operation"_a, "preamble"_a, "loop_prep"_a,
-          "after_loop"_a, "options"_a)
-      .def_static(
-          "reduction",
-          define<ReductionDefinition, Text, Text, Text, Text, Text, Text, Text, Text, Text, Strings>,
-          "name"_a, "in_params"_a, "out_params"_a, "map_expr"_a, "reduce_expr"_a, "post_map_expr"_a,
-          "identity"_a, "reduce_type"_a, "preamble"_a, "options"_a)
+      .def_static("elementwise",
+                  define<ElementwiseDefinition, Text, Text, Text, Text, Text, Text, Text, Strings>,
+                  "name"_a, "in_params"_a, "out_params"_a, "operation"_a, "preamble"_a,
+                  "loop_prep"_a, "after_loop"_a, "options"_a)
+      .def_static("reduction",
+                  define<ReductionDefinition, Text, Text, Text, Text, Text, Text, Text, Text, Text,
+                         Strings>,
+                  "name"_a, "in_params"_a, "out_params"_a, "map_expr"_a, "reduce_expr"_a,
+                  "post_map_expr"_a, "identity"_a, "reduce_type"_a, "preamble"_a, "options"_a)
       .def_static("pointer_elementwise",
                   define<PointerElementwiseDefinition, Text, Text, Text, Text, Text, Text, Strings>,
                   "name"_a, "arguments"_a, "operation"_a, "preamble"_a, "loop_prep"_a,
@@ -229,6 +251,9 @@ void bind_kernels(nb::module_& module) {
             new (self) KernelObject(engine().kernel(definition.value), no_return, return_tuple);
           },
           "definition"_a, "no_return"_a, "return_tuple"_a)
+      .def("inspect", &KernelObject::inspect, "args"_a, "axis"_a = nb::none(), "keepdims"_a = false,
+           "size"_a = nb::none(), "arch"_a = "",
+           "What this call would launch, on `arch` or else on the device. It runs nothing.")
       .def_prop_ro("name", [](const KernelObject& self) { return self.kernel().name(); })
       .def_prop_ro("params", [](const KernelObject& self) {
         return nb::tuple(nb::cast(self.kernel().parameters(), nb::rv_policy::copy));

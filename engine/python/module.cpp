@@ -41,6 +41,7 @@ NB_MODULE(_kiln, module) {
   bind_streams(module);
   bind_array(module);
   bind_creation(module);
+  bind_inspection(module);
   bind_kernels(module);
   bind_raw_kernels(module);
 }

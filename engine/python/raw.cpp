@@ -2,6 +2,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <kiln/inspect.hpp>
 
 #include <utility>
 
@@ -36,6 +37,12 @@ class RawKernelObject : public Vectorcall<RawKernelObject> {
     kernel_.launch(settings, operands.arguments());
     operands.finish();
     return nb::none();
+  }
+
+  Inspection inspect(nb::handle grid, nb::handle block, unsigned shared_mem,
+                     const std::string& arch) const {
+    return kiln::inspect(kernel_.module(), name_,
+                         {to_dim3(grid, "grid"), to_dim3(block, "block"), shared_mem}, arch);
   }
 
  private:
@@ -154,6 +161,8 @@ void bind_raw_kernels(nb::module_& module) {
             new (self) RawKernelObject(source.function(name));
           },
           "module"_a, "name"_a)
+      .def("inspect", &RawKernelObject::inspect, "grid"_a, "block"_a, "shared_mem"_a = 0,
+           "arch"_a = "", "What this launch would use, on `arch` or else on the device.")
       .def_prop_ro("name", [](const RawKernelObject& self) { return self.kernel().name(); })
       .def_prop_ro("_module", [](const RawKernelObject& self) { return self.kernel().module(); });
 }

@@ -262,6 +262,18 @@ class ParameterInfo:
     @property
     def is_output(self) -> bool: ...
 
+@final
+class Inspection:
+    @property
+    def summary(self) -> dict[str, Any]: ...
+    @property
+    def source(self) -> str: ...
+    @property
+    def ptx(self) -> str: ...
+    @property
+    def interleaved_ptx(self) -> str: ...
+    def sass(self) -> str: ...
+
 @disjoint_base
 class Kernel:
     def __init__(self, definition: Definition, no_return: bool, return_tuple: bool) -> None: ...
@@ -269,6 +281,14 @@ class Kernel:
     def name(self) -> str: ...
     @property
     def params(self) -> tuple[ParameterInfo, ...]: ...
+    def inspect(
+        self,
+        *args: object,
+        axis: _Shape | None = None,
+        keepdims: bool = False,
+        size: int | None = None,
+        arch: str = "",
+    ) -> Inspection: ...
     # Each kind of kernel takes the keywords that its class documents.
     def __call__(
         self,
@@ -306,6 +326,13 @@ class Function:
     def __init__(self, module: Module, name: str) -> None: ...
     @property
     def name(self) -> str: ...
+    def inspect(
+        self,
+        grid: Sequence[SupportsIndex],
+        block: Sequence[SupportsIndex],
+        shared_mem: int = 0,
+        arch: str = "",
+    ) -> Inspection: ...
     def __call__(
         self,
         grid: Sequence[SupportsIndex],
