@@ -13,6 +13,7 @@
 #include "engine/common_variants.hpp"
 #include "engine/kernel_json.hpp"
 #include "engine/kernel_state.hpp"
+#include "engine/worker_processes.hpp"
 
 namespace kiln {
 namespace {
@@ -56,17 +57,14 @@ class Precompiler {
   }
 
   PrecompileReport run() {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-      for (std::size_t job = next++; job < jobs_.size(); job = next++) run_job(job);
-    };
-    const unsigned wanted = options_.jobs != 0 ? options_.jobs : usable_cores();
-    std::vector<std::future<void>> workers(std::min<std::size_t>(wanted, jobs_.size()));
-    for (auto& worker : workers) worker = std::async(std::launch::async, work);
-    for (auto& worker : workers) worker.get();
+    const std::size_t workers =
+        std::min<std::size_t>(options_.jobs != 0 ? options_.jobs : usable_cores(), jobs_.size());
+    const std::size_t compiled_elsewhere =
+        options_.may_fork && workers > 1 ? fill_cache_from_processes(workers) : 0;
+    run_on_threads(workers);
 
-    const EngineStats stats = engine_.stats();
-    PrecompileReport report{stats.compiles + stats.disk_hits, stats.compiles};
+    PrecompileReport report{jobs_.size(),
+                            std::min(jobs_.size(), compiled_elsewhere + engine_.stats().compiles)};
     for (const auto& [place, failed_job, failure] : kernels_) {
       if (!failure.empty()) report.failures.push_back(fmt::format("{}: {}", place, failure));
     }
@@ -109,6 +107,31 @@ class Precompiler {
     }
   }
 
+  /// Failures are left for the threads to meet again and report.
+  std::size_t fill_cache_from_processes(std::size_t processes) {
+    const auto count_compiles = [&](std::size_t job) {
+      const std::size_t before = engine_.stats().compiles;
+      attempt(jobs_[job]);
+      return engine_.stats().compiles - before;
+    };
+    return detail::share_among_processes(jobs_.size(), processes, count_compiles,
+                                         [&](std::size_t done) { show_progress(done); });
+  }
+
+  void run_on_threads(std::size_t count) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t job = next++; job < jobs_.size(); job = next++) run_job(job);
+    };
+    std::vector<std::future<void>> threads(count);
+    for (auto& thread : threads) thread = std::async(std::launch::async, work);
+    for (auto& thread : threads) thread.get();
+  }
+
+  void show_progress(std::size_t done) {
+    if (done > shown_ && options_.on_progress) options_.on_progress(shown_ = done, jobs_.size());
+  }
+
   void run_job(std::size_t index) {
     const Job& job = jobs_[index];
     Outcome& outcome = kernels_[job.kernel];
@@ -119,7 +142,7 @@ class Precompiler {
       lock.lock();
       if (!failure.empty() && index < outcome.failed_job) outcome = {outcome.place, index, failure};
     }
-    if (options_.on_progress) options_.on_progress(++done_, jobs_.size());
+    show_progress(++done_);
   }
 
   static std::string attempt(const Job& job) {
@@ -138,6 +161,7 @@ class Precompiler {
   std::mutex mutex_;
   std::vector<Outcome> kernels_;
   std::size_t done_ = 0;
+  std::size_t shown_ = 0;
 };
 
 PrecompileReport build_all(const Engine& engine, std::span<const KernelEntry> kernels,

@@ -31,7 +31,8 @@ int main() try {
     const ScratchFolder folder;
     kiln::PrecompileReport report;
     const auto precompile = [&] {
-      report = kiln::precompile(file.kernels, {{"sm_90"}, folder.path() / "bundle", jobs},
+      report = kiln::precompile(file.kernels,
+                                {{"sm_90"}, folder.path() / "bundle", jobs, /*may_fork=*/true},
                                 {.cache_dir = folder.path()});
       if (!report.failures.empty()) throw std::runtime_error(report.failures.front());
     };

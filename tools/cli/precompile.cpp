@@ -24,7 +24,7 @@ int precompile(const PrecompileRequest& request) {
     kernels.insert(kernels.end(), file.kernels.begin(), file.kernels.end());
     if (file.is_bundle) bundles.emplace_back(path);
   }
-  PrecompileOptions options{request.archs, request.bundle, request.jobs};
+  PrecompileOptions options{request.archs, request.bundle, request.jobs, /*may_fork=*/true};
   if (isatty(STDERR_FILENO) != 0) options.on_progress = draw_progress;
 
   const PrecompileReport report = kiln::precompile(kernels, options, {.bundles = bundles});

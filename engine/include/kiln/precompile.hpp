@@ -16,7 +16,10 @@ struct PrecompileOptions {
   /// A file to write, unless something fails. The disk cache is filled either way.
   std::optional<std::filesystem::path> bundle{};
   unsigned jobs = 0;  ///< Compiles at once; by default, one for each core.
-  /// Called after each variant, by one thread at a time.
+  /// Compiles in forked processes, which a caller with no other threads can allow. NVRTC runs a
+  /// part of each compile under one lock, so threads alone gain little beyond four cores.
+  bool may_fork = false;
+  /// Called as variants are finished, by one thread at a time.
   std::function<void(std::size_t done, std::size_t total)> on_progress{};
 };
 
