@@ -245,12 +245,13 @@ class Emitter {
 
   /// A widened accumulator's identity is built in the output's type, where "-1" may mean 255.
   void write_identity() {
-    if (code_.identity.empty()) return out_.line("  const kiln::OptionalTotal<_type_reduce> kiln_empty;");
+    if (code_.identity.empty()) return out_.line("  const kiln::OptionalTotal<_type_reduce> kiln_empty{{}};");
     out_.line("  using kiln_identity_type = {};", code_.reduce_type.empty()
                                                      ? parameter(program_.input_count).type
                                                      : "_type_reduce");
-    out_.line("  const kiln::Total<_type_reduce> kiln_empty{{static_cast<_type_reduce>(kiln_identity_type(");
-    out_.user_code("identity", code_.identity, "))};");
+    out_.line("  kiln::Total<_type_reduce> kiln_empty;");
+    out_.line("  kiln_empty.value = static_cast<_type_reduce>(kiln_identity_type(");
+    out_.user_code("identity", code_.identity, "));");
   }
 
   void write_reduction() {
@@ -269,8 +270,7 @@ class Emitter {
     out_.user_code("reduce_expr", code_.reduce_expr, ");");
     out_.line("  }};");
 
-    out_.line("  const auto kiln_finish = [&](_type_reduce a, const kiln::Site<{}, {}>& kiln_site) {{",
-              index_type(), track_count_ + 1);
+    out_.line("  const auto kiln_finish = [&](_type_reduce a, const kiln::Site<{}>& kiln_site) {{", index_type());
     for (int at = program_.input_count; at < program_.parameter_count(); ++at) {
       out_.line("    {0}& {1} = kiln_data_{1}[kiln::as_signed(kiln_site.offset({2}))];",
                 parameter(at).type, parameter(at).name, tracks_[at]);

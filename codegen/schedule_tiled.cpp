@@ -15,8 +15,6 @@ namespace {
 constexpr int max_lanes = 4;
 /// With more, even the smallest box would not fit a block.
 constexpr int max_staged = 3;
-/// Marks an unused slot or an idle thread. Two of them carry into the next guard bit.
-constexpr std::int64_t out_of_bounds = 1 << 30;
 
 /// The axes in a track's own memory order. Those it is broadcast along come last.
 std::vector<int> memory_order(const Layout& layout, int track) {
@@ -85,7 +83,7 @@ class TiledPlanner {
     Schedule schedule{.reason = reason()};
     choose_packs(schedule, std::min(elements, max_lanes));
     tile_ = choose_tile(layout_, orders_, elements);
-    lay_out_bounds();
+    lay_out_repeats();
     const int lanes = orders_.front().lanes;
     schedule.blocking = {.kind = ScheduleKind::tiled,
                          .lanes = lanes,
@@ -100,7 +98,9 @@ class TiledPlanner {
     }
     LaunchWords& launch = schedule.structs.emplace_back(wide_);
     schedule.blocks = add_grid(launch);
+    tracks.push_back(repeats_);
     add_view(launch, orders_.front(), tracks, elements);
+    launch.add(guards_);
     for (int track = 0; track < layout_.track_count(); ++track) {
       if (const TileOrder* const order = staged_order(track)) {
         add_view(schedule.structs.emplace_back(wide_), *order, {in_memory(track), in_copy(*order)},
@@ -180,18 +180,19 @@ class TiledPlanner {
     }
   }
 
-  /// A field holds `coordinate + 2^bits - limit`, and so reaches its guard bit at the limit.
-  void lay_out_bounds() {
-    bounds_.strides = Dims::filled(layout_.rank(), 0);
-    int shift = 0;
+  /// A field holds `2^bits - 1 - coordinate`. The last box adds how far it slid back, and so
+  /// carries into the guard bit wherever it repeats its neighbour.
+  void lay_out_repeats() {
+    repeats_.strides = Dims::filled(layout_.rank(), 0);
+    int shift = thread_field_bits;
     for (int axis = 0; axis < layout_.rank(); ++axis) {
-      if (tile_[axis] == 1) continue;
-      // Threads and slots overhang the box by less than its own extent.
-      const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(2 * tile_[axis] - 1)));
-      bounds_.strides[axis] = std::int64_t{1} << shift;
-      bounds_.origin += ((1 << bits) - tile_[axis]) << shift;
-      guards_ |= std::int64_t{1} << (shift + bits);
-      shift += bits + 1;
+      const int bits = field_bits(layout_, tile_, axis);
+      if (bits == 0) continue;
+      const std::int64_t guard = std::int64_t{1} << (shift + bits - 1);
+      repeats_.strides[axis] = -(std::int64_t{1} << shift);
+      repeats_.origin += guard + repeats_.strides[axis];
+      guards_ |= guard;
+      shift += bits;
     }
   }
 
@@ -231,47 +232,54 @@ class TiledPlanner {
     origins.push_back(0);
     words.add_walk(axes, layout_.rank(), origins, axes.front().strides);
     for (const int axis : order) {
-      const std::int64_t missing = boxes_along(axis) * tile_[axis] - layout_.axes[axis].extent;
-      words.add(missing * bounds_.strides[axis]);
+      const std::int64_t overhang = boxes_along(axis) * tile_[axis] - layout_.axes[axis].extent;
+      for (const std::int64_t stride : layout_.axes[axis].strides) words.add(-overhang * stride);
+      words.add(-overhang * repeats_.strides[axis]);
     }
     return volume(axes);
   }
 
-  void add_view(LaunchWords& words, const TileOrder& order, std::vector<ViewTrack> tracks,
+  void add_view(LaunchWords& words, const TileOrder& order, const std::vector<ViewTrack>& tracks,
                 int elements) const {
-    tracks.push_back(bounds_);
-    const auto axis_of = [&](int axis) {
-      Axis along;
-      for (const ViewTrack& track : tracks) along.strides.push_back(track.strides[axis]);
-      return along;
-    };
     const Cover covered = cover(tile_, order);
     std::vector<Axis> threads;
-    std::vector<Axis> slots;
     for (const int axis : order.axes) {
-      threads.push_back(coarsened(axis_of(axis), axis == order.axes.front() ? order.lanes : 1));
-      slots.push_back(coarsened(threads.back(), covered.threads[axis]));
-      threads.back().extent = covered.threads[axis];
-      slots.back().extent = covered.slots[axis];
-    }
-
-    std::vector<std::int64_t> origins;
-    for (const ViewTrack& track : tracks) origins.push_back(track.origin);
-    words.add_walk(threads, layout_.rank(), origins, axis_of(order.axes.front()).strides);
-    words.add(volume(threads));
-    for (int slot = 0; slot < elements / order.lanes; ++slot) {
-      std::vector<std::int64_t> offsets(tracks.size());
-      std::int64_t rest = slot;
-      for (const Axis& axis : slots) {
-        for (std::size_t track = 0; track < offsets.size(); ++track) {
-          offsets[track] += rest % axis.extent * axis.strides[track];
-        }
-        rest /= axis.extent;
+      Axis& along = threads.emplace_back(Axis{covered.threads[axis]});
+      for (const ViewTrack& track : tracks) {
+        along.strides.push_back(track.strides[axis] * tile_[axis] / covered.packs[axis]);
       }
-      if (rest > 0) offsets.back() = out_of_bounds;
-      words.add(offsets);
     }
-    words.add(guards_);
+    std::vector<std::int64_t> origins;
+    std::vector<std::int64_t> lane_steps;
+    for (const ViewTrack& track : tracks) {
+      origins.push_back(track.origin);
+      lane_steps.push_back(track.strides[order.axes.front()]);
+    }
+    words.add_walk(threads, layout_.rank(), origins, lane_steps);
+    words.add(volume(threads) - 1);
+    for (int slot = 0; slot < elements / order.lanes; ++slot) {
+      words.add(slot_offsets(order, covered, threads, slot));
+    }
+  }
+
+  /// A slot's part of each track. One that is not needed repeats an earlier one.
+  std::vector<std::int64_t> slot_offsets(const TileOrder& order, const Cover& covered,
+                                         const std::vector<Axis>& threads, std::int64_t slot) const {
+    std::vector<std::int64_t> offsets(threads.front().strides.size());
+    std::int64_t repeating_threads = 0;
+    for (std::size_t at = 0; at < threads.size(); ++at) {
+      const int axis = order.axes[at];
+      const std::int64_t wanted = slot % covered.slots[axis] * covered.threads[axis];
+      const std::int64_t start = std::min(wanted, covered.packs[axis] - covered.threads[axis]);
+      for (std::size_t track = 0; track < offsets.size(); ++track) {
+        offsets[track] += start * threads[at].strides[track];
+      }
+      // Only the slowest axis that has threads can slide, so the repeats are the first threads.
+      repeating_threads += (wanted - start) * volume(std::span(threads).first(at));
+      slot /= covered.slots[axis];
+    }
+    if (&order == orders_.data()) offsets.back() += slot > 0 ? block_threads : repeating_threads;
+    return offsets;
   }
 
   const Layout& layout_;
@@ -279,8 +287,8 @@ class TiledPlanner {
   std::vector<TileOrder> orders_;                    ///< The output's first.
   std::vector<std::pair<int, std::size_t>> staged_;  ///< A track, and its place in `orders_`.
   Dims tile_;
-  ViewTrack bounds_;
-  std::int64_t guards_ = 3 * out_of_bounds;
+  ViewTrack repeats_;
+  std::int64_t guards_ = 3 * block_threads;  ///< The thread field has two: a repeat, and idle.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "codegen/tile.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "codegen/packing.hpp"
 
@@ -60,7 +61,9 @@ class TileGrower {
 
   /// The first order is the output's. Others that are not staged follow its threads.
   bool fits() const {
-    return std::ranges::all_of(orders_, [&](const TileOrder& order) {
+    int bits = thread_field_bits;
+    for (int axis = 0; axis < layout_.rank(); ++axis) bits += field_bits(layout_, tile_, axis);
+    return bits <= 32 && std::ranges::all_of(orders_, [&](const TileOrder& order) {
       if (!order.is_staged && &order != orders_.data()) return true;
       return element_count(cover(tile_, order).slots) * order.lanes <= elements_ &&
              (!order.is_staged || staged_copy(tile_, order).size <= block_threads * elements_ / 8 * 9);
@@ -77,12 +80,12 @@ class TileGrower {
 }  // namespace
 
 Cover cover(const Dims& tile, const TileOrder& order) {
-  Cover cover{tile, tile};
+  Cover cover{tile, tile, tile};
+  cover.packs[order.axes.front()] /= order.lanes;
   std::int64_t room = block_threads;
   for (const int axis : order.axes) {
-    const std::int64_t packs = tile[axis] / (axis == order.axes.front() ? order.lanes : 1);
-    cover.threads[axis] = std::min(packs, room);
-    cover.slots[axis] = divide_up(packs, cover.threads[axis]);
+    cover.threads[axis] = std::min(cover.packs[axis], room);
+    cover.slots[axis] = divide_up(cover.packs[axis], cover.threads[axis]);
     room /= cover.threads[axis];
   }
   return cover;
@@ -98,6 +101,11 @@ StagedCopy staged_copy(const Dims& tile, const TileOrder& order) {
     copy.size *= tile[axis];
   }
   return copy;
+}
+
+int field_bits(const Layout& layout, const Dims& tile, int axis) {
+  if (layout.axes[axis].extent % tile[axis] == 0) return 0;
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(tile[axis] - 1))) + 1;
 }
 
 std::optional<int> cut_axis(const Layout& layout, const Dims& tile, const TileOrder& order) {

@@ -19,6 +19,7 @@ struct TileOrder {
 
 /// How many threads lie along each axis, and how many slots each of them needs to span the box.
 struct Cover {
+  Dims packs;
   Dims threads;
   Dims slots;
 };
@@ -32,6 +33,11 @@ struct StagedCopy {
 };
 
 StagedCopy staged_copy(const Dims& tile, const TileOrder& order);
+
+/// The track that marks repeats has 32 bits: a field for the thread, and one for each axis.
+inline constexpr int thread_field_bits = 10;
+/// With the guard bit; 0 if the boxes divide the axis, and none slides.
+int field_bits(const Layout& layout, const Dims& tile, int axis);
 
 /// The first axis in the order that the box does not span, where the operand's runs end.
 std::optional<int> cut_axis(const Layout& layout, const Dims& tile, const TileOrder& order);

@@ -31,19 +31,17 @@ KILN_DEVICE void map_flat(const FlatLaunch<Index, rank, tracks>& launch, const B
   const Index first = launch.begin + blockIdx.x * slot_step * slots + threadIdx.x * lanes;
 
   if (first < launch.end) {
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) {
+    repeat<slots>([&](int slot) KILN_INLINE {
+      // A slot past the end repeats the last pack, which costs less than a branch.
+      const Where site{launch.walk, slot == 0 ? first : min(first + slot * slot_step, launch.end - lanes)};
+      (operands.load(slot, site), ...);
+    });
+    repeat<slots>([&](int slot) KILN_INLINE {
       const Where site{launch.walk, first + slot * slot_step};
-      if (site.flat < launch.end) (operands.load(slot, site), ...);
-    }
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) {
-      const Where site{launch.walk, first + slot * slot_step};
-      if (site.flat >= launch.end) break;
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) body(operands.value(slot, lane)...);
+      if (site.flat >= launch.end) return;
+      repeat<lanes>([&](int lane) KILN_INLINE { body(operands.value(slot, lane)...); });
       (operands.store(slot, site), ...);
-    }
+    });
   }
 
   if constexpr (lanes > 1) {

@@ -1,8 +1,10 @@
 // The tiled schedule: a block takes a box of elements, shaped so that every operand is read in
 // long runs. An input whose fast axis is not the output's crosses shared memory.
 //
-// The last track of each walk checks bounds. It holds a bit field for each axis, biased so that a
-// coordinate past the box, or past the array, carries into that field's guard bit.
+// A box, slot or thread that would overhang slides back over its neighbour instead. So loads need
+// no bounds, and only the user's code and the stores skip what is covered twice. For that, the last
+// track of a walk holds a bit field for each thing that slides, biased so that a repeat carries
+// into the field's guard bit.
 #pragma once
 
 #include <kiln/operands.cuh>
@@ -12,28 +14,27 @@ namespace kiln {
 /// One order in which a block's threads cover the box: a pack is at thread part + slot part.
 template <typename Index, int rank, int tracks, int slots>
 struct TileView {
-  Walk<Index, rank, tracks + 1> thread;
-  Index threads;  ///< The rest of the block is idle.
-  Index slot[slots][tracks + 1];
-  Index guards;
+  Walk<Index, rank, tracks> thread;
+  Index last_thread;
+  Index slot[slots][tracks];
 
-  /// `tile` is the box's own part of each track.
-  KILN_DEVICE Site<Index, tracks + 1> corner(const Index* tile) const {
-    auto site = locate(thread, Index(threadIdx.x)).moved(tile);
-    if (threadIdx.x >= threads) site.first[tracks] = 1U << 30;  // One of the guard bits.
-    return site;
+  KILN_DEVICE Point<Index, tracks> first_pack() const {
+    Point<Index, tracks> point;
+    point.set(thread, min(Index(threadIdx.x), last_thread));
+    return point;
   }
 
-  KILN_DEVICE bool covers(const Site<Index, tracks + 1>& corner, int at) const {
-    return ((corner.first[tracks] + slot[at][tracks]) & guards) == 0;
+  KILN_DEVICE Site<Index> site(const Point<Index, tracks>& first, int at) const {
+    return {first.on, slot[at], 1, thread.lane_step};
   }
 };
 
 template <typename Index, int rank, int tracks, int slots>
 struct TiledLaunch {
   Walk<Index, rank, tracks + 1> grid;
-  Index last_tile_bias[rank];  ///< Narrows the bounds of the last box along each axis of the grid.
-  TileView<Index, rank, tracks, slots> view;
+  Index slide[rank][tracks + 1];  ///< Of the last box along each axis of the grid.
+  TileView<Index, rank, tracks + 1, slots> view;
+  Index guards;
 };
 
 /// An input that crosses shared memory. In the output's view, its track is an offset in that copy.
@@ -52,26 +53,22 @@ struct Staged : Input<Element, track, Access::strided, lanes, slots> {
       : Input<Element, track, Access::strided, lanes, slots>(memory), view(order) {}
 
   /// Copies the box that starts at `tile`, and from then on reads the copy.
-  template <typename Index, int tracks>
-  KILN_DEVICE void stage(const Site<Index, tracks>& tile) {
-    __shared__ Pack<Element, word_lanes> words[capacity / word_lanes];
-    Element* const copy = words[0].lane;
+  template <typename Index>
+  KILN_DEVICE void stage(const Index* tile) {
+    __shared__ Pack<Element, word_lanes> copy[capacity / word_lanes];
     Input<Element, 0, Access::vector, fetch_lanes, fetch_slots> fetched(this->data);
-    this->data = copy;
+    this->data = copy[0].lane;
 
-    const Index start[] = {tile.first[track], 0, tile.first[tracks - 1]};
-    const auto corner = view.corner(start);
+    auto first = view.first_pack();
+    first.on[0] += tile[track];
+#pragma unroll
+    for (int slot = 0; slot < fetch_slots; ++slot) fetched.load(slot, view.site(first, slot));
 #pragma unroll
     for (int slot = 0; slot < fetch_slots; ++slot) {
-      if (view.covers(corner, slot)) fetched.load(slot, corner.moved(view.slot[slot]));
-    }
-#pragma unroll
-    for (int slot = 0; slot < fetch_slots; ++slot) {
-      if (!view.covers(corner, slot)) continue;
-      Element* const to = copy + corner.moved(view.slot[slot]).offset(1);
+      Element* const to = this->data + view.site(first, slot).offset(1);
 #pragma unroll
       for (int lane = 0; lane < fetch_lanes; lane += word_lanes) {
-        copy_pack<Element, word_lanes>(to + lane, &fetched.value(slot, lane));
+        copy_pack<Element, word_lanes>(to + lane, &fetched.packs[slot].lane[lane]);
       }
     }
   }
@@ -82,24 +79,32 @@ constexpr bool is_staged = false;
 template <typename Element, int track, int lanes, int slots, int fetch_lanes, typename View>
 constexpr bool is_staged<Staged<Element, track, lanes, slots, fetch_lanes, View>> = true;
 
-template <typename Operand, typename Where>
-KILN_DEVICE void stage(Operand& operand, const Where& tile) {
+template <typename Operand, typename Index>
+KILN_DEVICE void stage(Operand& operand, const Index* tile) {
   if constexpr (is_staged<Operand>) operand.stage(tile);
 }
 
-/// This block's box: its part of each track, and of the bounds.
-template <typename Index, int rank, int tracks, int slots>
-KILN_DEVICE Site<Index, tracks + 1> find_tile(
-    const TiledLaunch<Index, rank, tracks, slots>& launch) {
-  auto tile = locate(launch.grid, Index(blockIdx.x));
-  Index rest = blockIdx.x;
+/// Loads the operand's packs if it is of the wanted kind: staged, or read straight from memory.
+template <bool staged, int slots, typename Operand, typename View, typename First>
+KILN_DEVICE void load_if(Operand& operand, const View& view, const First& first) {
+  if constexpr (is_staged<Operand> == staged) {
 #pragma unroll
-  for (int axis = 0; axis < rank; ++axis) {
+    for (int slot = 0; slot < slots; ++slot) operand.load(slot, view.site(first, slot));
+  }
+}
+
+/// This block's box: its part of each track.
+template <typename Index, int rank, int tracks, int slots>
+KILN_DEVICE Point<Index, tracks + 1> find_tile(const TiledLaunch<Index, rank, tracks, slots>& launch) {
+  Point<Index, tracks + 1> tile;
+  tile.set(launch.grid, blockIdx.x);
+  Index rest = blockIdx.x;
+  repeat<rank>([&](int axis) KILN_INLINE {
     const Divider<Index>& tiles = launch.grid.axes[axis].extent;
     const Index outer = tiles.quotient(rest);
-    if (rest + 1 == (outer + 1) * tiles.divisor) tile.first[tracks] += launch.last_tile_bias[axis];
+    tile.move(launch.slide[axis], rest + 1 == (outer + 1) * tiles.divisor);
     rest = outer;
-  }
+  });
   return tile;
 }
 
@@ -108,29 +113,24 @@ template <int lanes, int slots, typename Index, int rank, int tracks, typename B
           typename... Operands>
 KILN_DEVICE void map_tiled(const TiledLaunch<Index, rank, tracks, slots>& launch, const Body& body,
                            Operands&&... operands) {
-  const auto tile = find_tile(launch);
-  // A copy in shared memory starts afresh in each box.
-  Index start[] = {!is_staged<Operands>..., 1};
-#pragma unroll
-  for (int track = 0; track <= tracks; ++track) start[track] *= tile.first[track];
-
   const auto& view = launch.view;
-  const auto corner = view.corner(start);
-#pragma unroll
-  for (int slot = 0; slot < slots; ++slot) {
-    if (!view.covers(corner, slot)) continue;
-    const auto site = corner.moved(view.slot[slot]);
-    ((is_staged<Operands> ? void() : operands.load(slot, site)), ...);
-  }
+  const auto tile = find_tile(launch);
+  auto first = view.first_pack();
+  // A copy in shared memory starts afresh in each box.
+  constexpr bool moves_with_tile[] = {!is_staged<Operands>..., true};
+  repeat<tracks + 1>([&](int track) KILN_INLINE { first.on[track] += moves_with_tile[track] * tile.on[track]; });
+  // The lowest field counts threads down, for the slots that slide.
+  first.on[tracks] += threadIdx.x <= view.last_thread ? 255 - threadIdx.x : 512;
 
-  (stage(operands, tile), ...);
+  (load_if<false, slots>(operands, view, first), ...);
+  (stage(operands, tile.on), ...);
   if constexpr ((is_staged<Operands> || ...)) __syncthreads();
+  (load_if<true, slots>(operands, view, first), ...);
 
 #pragma unroll
   for (int slot = 0; slot < slots; ++slot) {
-    if (!view.covers(corner, slot)) continue;
-    const auto site = corner.moved(view.slot[slot]);
-    ((is_staged<Operands> ? operands.load(slot, site) : void()), ...);
+    const Site<Index> site = view.site(first, slot);
+    if (site.offset(tracks) & launch.guards) continue;
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) body(operands.value(slot, lane)...);
     (operands.store(slot, site), ...);

@@ -38,13 +38,11 @@ KILN_DEVICE void load_shifted(void* to, const void* from) {
   const unsigned skew = reinterpret_cast<size_t>(from) % 4;
   const auto* aligned = reinterpret_cast<const unsigned*>(static_cast<const char*>(from) - skew);
   unsigned loaded[words + 1];
-#pragma unroll
-  for (int word = 0; word < words; ++word) loaded[word] = aligned[word];
+  repeat<words>([&](int word) KILN_INLINE { loaded[word] = aligned[word]; });
   loaded[words] = aligned[skew ? words : words - 1];
-#pragma unroll
-  for (int word = 0; word < words; ++word) {
+  repeat<words>([&](int word) KILN_INLINE {
     static_cast<unsigned*>(to)[word] = __funnelshift_r(loaded[word], loaded[word + 1], 8 * skew);
-  }
+  });
 }
 
 /// An operand that is read. `load_one` and `store_one` serve elements that fill no pack.
@@ -57,11 +55,13 @@ struct Input {
 
   template <typename Where>
   KILN_DEVICE Element* address(const Where& site, int lane) const {
-    if constexpr (access == Access::gather) return data + as_signed(site.offset(track, lane));
-    if constexpr (access == Access::strided) {
+    if constexpr (access == Access::gather) {
+      return data + as_signed(site.offset(track, lane));
+    } else if constexpr (access == Access::strided) {
       return data + as_signed(site.offset(track) + lane * site.step(track));
+    } else {
+      return data + as_signed(site.offset(track)) + (access == Access::splat ? 0 : lane);
     }
-    return data + as_signed(site.offset(track)) + (access == Access::splat ? 0 : lane);
   }
 
   template <typename Where>
@@ -72,8 +72,7 @@ struct Input {
     } else if constexpr (access == Access::shifted && sizeof(Element) < 4 && words > 0) {
       load_shifted<words>(&packs[slot], address(site, 0));
     } else {
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) packs[slot].lane[lane] = *address(site, lane);
+repeat<lanes>([&](int lane) KILN_INLINE { packs[slot].lane[lane] = *address(site, lane); });
     }
   }
 
@@ -101,8 +100,7 @@ struct Output : Input<Element, track, access, lanes, slots> {
     if constexpr (access == Access::vector) {
       copy_pack<Element, lanes>(this->address(site, 0), &this->packs[slot]);
     } else {
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) *this->address(site, lane) = this->value(slot, lane);
+repeat<lanes>([&](int lane) KILN_INLINE { *this->address(site, lane) = this->value(slot, lane); });
     }
   }
 
@@ -119,8 +117,7 @@ struct Position {
 
   template <typename Where>
   KILN_DEVICE void load(int slot, const Where& site) {
-#pragma unroll
-    for (int lane = 0; lane < lanes; ++lane) values[slot][lane] = site.offset(track, lane);
+repeat<lanes>([&](int lane) KILN_INLINE { values[slot][lane] = site.offset(track, lane); });
   }
   template <typename Where>
   KILN_DEVICE void load_one(const Where& site) {

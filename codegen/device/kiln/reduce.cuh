@@ -79,7 +79,7 @@ struct Reduction {
 
   unsigned splits = gridDim.y;
   Index chunks_a_split = launch.chunks_a_split;
-  Site<Index, tracks + 1> kept[kept_slots];
+  Point<Index, tracks + 1> kept[kept_slots];
   int repeated[kept_slots];  ///< Leading lanes of the slot whose outputs belong to another thread.
   Totals totals;
 
@@ -96,59 +96,59 @@ struct Reduction {
   /// A slot past the last output repeats it, and a pack past the end of its row slides back. So
   /// every load is in bounds, and the user's code sees only real elements.
   KILN_DEVICE void find_outputs() {
-#pragma unroll
-    for (int slot = 0; slot < kept_slots; ++slot) {
+    repeat<kept_slots>([&](int slot) KILN_INLINE {
       const Index flat = (Index(blockIdx.x) * kept_slots + slot) * kept_lanes + kept_lane;
-      kept[slot] = locate(launch.kept, min(flat, launch.kept_count - 1));
+      kept[slot].set(launch.kept, min(flat, launch.kept_count - 1));
       repeated[slot] = 0;
       if constexpr (totals_a_slot > 1) {
-        const Index end = kept[slot].first[tracks] + lanes;
+        const Index end = kept[slot].on[tracks] + lanes;
         repeated[slot] = end - min(end, launch.kept_extent);
-        kept[slot] = kept[slot].moved(launch.kept.lane_step, -repeated[slot]);
+        kept[slot].move(launch.kept.lane_step, -repeated[slot]);
       }
       if (flat >= launch.kept_count) repeated[slot] = totals_a_slot;
-    }
+    });
   }
 
-  KILN_DEVICE Totals empty_totals() const {
-    Totals fresh;
-#pragma unroll
-    for (int total = 0; total < count; ++total) fresh.at[total] = empty;
-    return fresh;
+  KILN_DEVICE void clear(Totals& some) const {
+    repeat<count>([&](int total) KILN_INLINE { some.at[total] = empty; });
   }
 
   KILN_DEVICE void merge(const Totals& others) {
-#pragma unroll
-    for (int total = 0; total < count; ++total) totals.at[total].merge(others.at[total], combine);
+    repeat<count>([&](int total) KILN_INLINE { totals.at[total].merge(others.at[total], combine); });
   }
 
-  /// Each chunk is summed apart and then merged, which keeps the chain of roundings short.
+  /// Each chunk is summed apart and then merged, which keeps the chain of roundings short. A slot
+  /// past the end repeats the first and is then ignored, which costs less than a branch.
   template <typename Map, typename... Operands>
   KILN_DEVICE void add_chunks(const Map& map, Operands&... operands) {
     const Index begin = blockIdx.y * chunks_a_split;
     const Index end = min(begin + chunks_a_split, launch.chunk_count);
 #pragma unroll 1
     for (Index flat = begin + reduced_lane; flat < end; flat += reduced_lanes) {
-      const auto chunk = locate(launch.chunks, flat);
-      const auto has = [&](int slot) {
-        return slot == 0 || chunk.moved(launch.slot_step, slot).first[tracks] < launch.slot_limit;
+      Point<Index, tracks + 1> chunk;
+      chunk.set(launch.chunks, flat);
+      const auto has = [&](int slot) KILN_INLINE {
+        return slot == 0 || chunk.on[tracks] + slot * launch.slot_step[tracks] < launch.slot_limit;
       };
-#pragma unroll
-      for (int at = 0; at < slots * kept_slots; ++at) {
-        const int slot = at / kept_slots;
-        const auto site = chunk.moved(kept[at % kept_slots].first).moved(launch.slot_step, slot);
-        if (has(slot)) (operands.load(at, site), ...);
-      }
-      Totals sums = empty_totals();
-#pragma unroll
-      for (int at = 0; at < slots * kept_slots; ++at) {
-        if (!has(at / kept_slots)) continue;
-#pragma unroll
-        for (int lane = 0; lane < lanes; ++lane) {
-          Partial& sum = sums.at[at % kept_slots * totals_a_slot + lane % totals_a_slot];
+      repeat<kept_slots>([&](int owned) KILN_INLINE {
+        Point<Index, tracks + 1> first = chunk;
+        first.move(kept[owned].on);
+        repeat<slots>([&](int slot) KILN_INLINE {
+          const Index steps = has(slot) ? slot : 0;
+          const Site<Index> site{first.on, launch.slot_step, steps, launch.chunks.lane_step};
+          (operands.load(owned * slots + slot, site), ...);
+        });
+      });
+      Totals sums;
+      clear(sums);
+      repeat<kept_slots * slots>([&](int at) KILN_INLINE {
+        Totals more = sums;
+        repeat<lanes>([&](int lane) KILN_INLINE {
+          Partial& sum = more.at[at / slots * totals_a_slot + lane % totals_a_slot];
           sum.add(map(operands.value(at, lane)...), combine);
-        }
-      }
+        });
+        sums = has(at % slots) ? more : sums;
+      });
       merge(sums);
     }
   }
@@ -158,12 +158,12 @@ struct Reduction {
 #pragma unroll 1
     for (Index flat = blockIdx.y * reduced_lanes + reduced_lane; flat < launch.leftover_count;
          flat += splits * reduced_lanes) {
-      const auto leftover = locate(launch.leftovers, flat);
-#pragma unroll
-      for (int slot = 0; slot < kept_slots; ++slot) {
-        (operands.load_one(leftover.moved(kept[slot].first)), ...);
+      Point<Index, tracks + 1> leftover;
+      leftover.set(launch.leftovers, flat);
+      repeat<kept_slots>([&](int slot) KILN_INLINE {
+        (operands.load_one(Site<Index>{kept[slot].on, leftover.on, 1, launch.leftovers.lane_step}), ...);
         totals.at[slot].add(map(operands.value(0, 0)...), combine);
-      }
+      });
     }
   }
 
@@ -183,7 +183,7 @@ struct Reduction {
         reinterpret_cast<Totals*>(scratch + 1) + blockIdx.x * splits * kept_lanes + kept_lane;
     if (reduced_lane == 0) partials[blockIdx.y * kept_lanes] = totals;
     if (!arrives_last(&scratch->finished[blockIdx.x], splits)) return false;
-    totals = empty_totals();
+    clear(totals);
 #pragma unroll(rows ? 1 : 4)
     for (unsigned split = reduced_lane; split < splits; split += reduced_lanes) {
       merge(partials[split * kept_lanes]);
@@ -193,13 +193,12 @@ struct Reduction {
 
   template <typename Finish>
   KILN_DEVICE void finish_outputs(const Finish& finish) {
-#pragma unroll
-    for (int total = 0; total < count; ++total) {
+    repeat<count>([&](int total) KILN_INLINE {
       const int slot = total / totals_a_slot;
       const int lane = total % totals_a_slot;
-      if (lane < repeated[slot]) continue;
-      finish(totals.at[total].value, kept[slot].moved(launch.kept.lane_step, lane));
-    }
+      const Index* const step = launch.kept.lane_step;
+      if (lane >= repeated[slot]) finish(totals.at[total].value, Site<Index>{kept[slot].on, step, Index(lane), step});
+    });
   }
 };
 
@@ -216,7 +215,7 @@ KILN_DEVICE void reduce(const ReduceLaunch<Index, kept_rank, reduced_rank, track
   if (blockIdx.y >= thread.splits) return;
 
   thread.find_outputs();
-  thread.totals = thread.empty_totals();
+  thread.clear(thread.totals);
   if (thread.repeated[0] < thread.totals_a_slot) {
     thread.add_chunks(map, operands...);
     if constexpr (direction == Direction::rows && lanes > 1) thread.add_leftovers(map, operands...);

@@ -1,36 +1,48 @@
 // A reduction's running value, and how the threads of a block merge theirs.
 #pragma once
 
-#include <kiln/base.cuh>
+#include <kiln/walk.cuh>
 
 namespace kiln {
 
-/// A running value that starts from the identity. The union spares Value a default constructor.
-template <typename Value>
-struct Total {
+/// Room for a Value, whatever constructors it has.
+template <typename Value, bool = __is_trivially_copyable(Value)>
+struct Cell {
   union {
     Value value;
   };
 
-  KILN_DEVICE Total() {}
-  KILN_DEVICE explicit Total(const Value& identity) : value(identity) {}
-  KILN_DEVICE Total(const Total& other) : value(other.value) {}
-  KILN_DEVICE ~Total() {}
-  KILN_DEVICE void operator=(const Total& other) { value = other.value; }
+  KILN_DEVICE Cell() {}
+};
 
+template <typename Value>
+struct Cell<Value, false> {
+  union {
+    Value value;
+  };
+
+  KILN_DEVICE Cell() {}
+  KILN_DEVICE Cell(const Cell& other) : value(other.value) {}
+  KILN_DEVICE ~Cell() {}
+  KILN_DEVICE void operator=(const Cell& other) { value = other.value; }
+};
+
+/// A running value that starts from the identity.
+template <typename Value>
+struct Total : Cell<Value> {
   template <typename Combine>
   KILN_DEVICE void add(const Value& term, const Combine& combine) {
-    value = combine(value, term);
+    this->value = combine(this->value, term);
   }
   template <typename Combine>
   KILN_DEVICE void merge(const Total& other, const Combine& combine) {
-    add(other.value, combine);
+    this->value = combine(this->value, other.value);
   }
 };
 
 /// A running value for a reduction with no identity. It starts from the first term.
 template <typename Value>
-struct OptionalTotal : Total<Value> {
+struct OptionalTotal : Cell<Value> {
   bool started = false;
 
   template <typename Combine>
@@ -55,22 +67,17 @@ KILN_DEVICE void shift_down(Object& object, unsigned distance, bool within_warp)
   unsigned words[count];
   memcpy(words, static_cast<void*>(&object), sizeof(Object));
   if (within_warp) {
-#pragma unroll
-    for (int word = 0; word < count; ++word) words[word] = __shfl_down_sync(~0U, words[word], distance);
+    repeat<count>([&](int word) KILN_INLINE { words[word] = __shfl_down_sync(~0U, words[word], distance); });
   } else {
-#pragma unroll
-    for (int first = 0; first < count; first += batch) {
-#pragma unroll
-      for (int word = first; word < first + batch && word < count; ++word) {
-        exchange[word - first][threadIdx.x] = words[word];
-      }
+    const unsigned source = min(threadIdx.x + distance, blockDim.x - 1);
+    repeat<(count + batch - 1) / batch>([&](int round) KILN_INLINE {
+      unsigned* const some = words + round * batch;
+      const int left = count - round * batch;
+      repeat<batch>([&](int word) KILN_INLINE { if (word < left) exchange[word][threadIdx.x] = some[word]; });
       __syncthreads();
-#pragma unroll
-      for (int word = first; word < first + batch && word < count; ++word) {
-        words[word] = exchange[word - first][min(threadIdx.x + distance, blockDim.x - 1)];
-      }
+      repeat<batch>([&](int word) KILN_INLINE { if (word < left) some[word] = exchange[word][source]; });
       __syncthreads();
-    }
+    });
   }
   memcpy(static_cast<void*>(&object), words, sizeof(Object));
 }

@@ -6,7 +6,24 @@
 
 #include <kiln/base.cuh>
 
+#define KILN_INLINE __attribute__((always_inline))
+
 namespace kiln {
+
+/// Calls `step(0)` to `step(count - 1)`. It compiles in half the time of an unrolled loop, whose
+/// arrays stay in memory until late in the optimiser.
+template <int count, int first = 0, typename Step>
+KILN_DEVICE void repeat(const Step& step) {
+  if constexpr (count > 4) {
+    repeat<4, first>(step);
+    repeat<count - 4, first + 4>(step);
+  } else {
+    step(first);
+    if constexpr (count > 1) step(first + 1);
+    if constexpr (count > 2) step(first + 2);
+    if constexpr (count > 3) step(first + 3);
+  }
+}
 
 KILN_DEVICE int as_signed(unsigned offset) { return offset; }
 KILN_DEVICE long long as_signed(unsigned long long offset) { return offset; }
@@ -41,43 +58,51 @@ struct Walk {
   } axes[fixed_rank ? fixed_rank : 32];
 
   KILN_DEVICE Index offset(int track, Index flat) const {
-    Index sum = origin[track];
-#pragma unroll(fixed_rank ? fixed_rank : 1)
-    for (int axis = 0; axis < (fixed_rank ? fixed_rank : int(rank)); ++axis) {
-      sum += flat * axes[axis].carry[track];
-      flat = axes[axis].extent.quotient(flat);
+    Index sum = origin[track] + flat * axes[0].carry[track];
+    if constexpr (fixed_rank != 1) {
+      const auto add_axis = [&](int inner) KILN_INLINE {
+        flat = axes[inner].extent.quotient(flat);
+        sum += flat * axes[inner + 1].carry[track];
+      };
+      if constexpr (fixed_rank > 1) {
+        repeat<fixed_rank - 1>(add_axis);
+      } else {
+#pragma unroll 1
+        for (int inner = 0; inner + 1 < int(rank); ++inner) add_axis(inner);
+      }
     }
     return sum;
   }
 };
 
-/// Where a pack lies on each track, when it stays within one row.
+/// A value on each track.
 template <typename Index, int tracks>
-struct Site {
-  Index first[tracks];
-  const Index* lane_step;
+struct Point {
+  Index on[tracks];
 
-  KILN_DEVICE Index step(int track) const { return lane_step[track]; }
-  KILN_DEVICE Index offset(int track, int lane = 0) const {
-    return first[track] + lane * lane_step[track];
+  template <int rank>
+  KILN_DEVICE void set(const Walk<Index, rank, tracks>& walk, Index flat) {
+    repeat<tracks>([&](int track) KILN_INLINE { on[track] = walk.offset(track, flat); });
   }
 
-  /// The site moved by `times` of `by`, which has an entry for each track.
-  KILN_DEVICE Site moved(const Index* by, Index times = 1) const {
-    Site site = *this;
-#pragma unroll
-    for (int track = 0; track < tracks; ++track) site.first[track] += by[track] * times;
-    return site;
+  /// Moves by `times` of `by`, which has an entry for each track.
+  KILN_DEVICE void move(const Index* by, Index times = 1) {
+    repeat<tracks>([&](int track) KILN_INLINE { on[track] += by[track] * times; });
   }
 };
 
-template <typename Index, int rank, int tracks>
-KILN_DEVICE Site<Index, tracks> locate(const Walk<Index, rank, tracks>& walk, Index flat) {
-  Site<Index, tracks> site;
-#pragma unroll
-  for (int track = 0; track < tracks; ++track) site.first[track] = walk.offset(track, flat);
-  site.lane_step = walk.lane_step;
-  return site;
-}
+/// Where a pack lies that stays within one row: `times` steps of `by` past a point. Each of the
+/// arrays has an entry for each track.
+template <typename Index>
+struct Site {
+  const Index* point;
+  const Index* by;
+  Index times;
+  const Index* lane_step;
+
+  KILN_DEVICE Index step(int track) const { return lane_step[track]; }
+  KILN_DEVICE Index offset(int track) const { return point[track] + by[track] * times; }
+  KILN_DEVICE Index offset(int track, int lane) const { return offset(track) + lane * step(track); }
+};
 
 }  // namespace kiln
