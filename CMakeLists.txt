@@ -35,3 +35,7 @@ if(KILN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(KILN_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
