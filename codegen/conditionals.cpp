@@ -10,38 +10,10 @@ namespace {
 
 using Tokens = std::span<const Token>;
 
-/// The tokens of an operand of `?:`.
+/// An operand of `?:`.
 struct Operand {
   Tokens tokens;
-  std::vector<Token> outer;  ///< Those that no bracket encloses, the opening brackets included.
-
-  /// A literal, or the result of an operator that promotes its operands.
-  bool is_arithmetic() const {
-    if (outer.empty() || has_loose_operator()) return false;
-    if (outer.front().kind == TokenKind::number || outer.front() == "-") return true;
-    // After a bracket, `-` and `*` may be unary, as in `(T)-1` and `(T)*p`.
-    for (std::size_t at = 1; at < outer.size(); ++at) {
-      const bool may_follow_cast = at == 1 && outer.front() == "(";
-      if (outer[at].is_any_of({"+", "-", "*", "/"}) && !may_follow_cast) return true;
-    }
-    return false;
-  }
-
-  /// A variable, an element, a member, a call or a cast.
-  bool is_simple() const {
-    return !outer.empty() && outer.front() != "NULL" && outer.front() != "nullptr" &&
-           outer.front() != "throw" && std::ranges::all_of(outer, [](const Token& token) {
-             return token.is_identifier() || token.is_any_of({"(", "[", ".", "->", "::"});
-           });
-  }
-
-  /// One that binds less tightly than `+`, or a template's angle bracket.
-  bool has_loose_operator() const {
-    return std::ranges::any_of(outer, [](const Token& token) {
-      return token.kind == TokenKind::punctuation &&
-             !token.is_any_of({"(", "[", ".", "->", "::", "+", "-", "*", "/", "%"});
-    });
-  }
+  std::vector<const Token*> outer;  ///< Those that no bracket encloses, and the opening brackets.
 };
 
 /// The operand that `tokens` start with.
@@ -55,7 +27,7 @@ Operand read_operand(Tokens tokens) {
       if (token.is_any_of({";", ",", ")", "]", "}", "#"})) break;
       if (token == ":" && conditionals-- == 0) break;
       if (token == "?") ++conditionals;
-      operand.outer.push_back(token);
+      operand.outer.push_back(&token);
     }
     brackets += token.is_any_of({"(", "[", "{"}) ? 1 : 0;
     brackets -= token.is_any_of({")", "]", "}"}) ? 1 : 0;
@@ -65,21 +37,58 @@ Operand read_operand(Tokens tokens) {
   return operand;
 }
 
+/// `tokens` follow a `?`. Both operands are empty if no `:` matches it.
+std::pair<Operand, Operand> read_operands(Tokens tokens) {
+  Operand first = read_operand(tokens);
+  const Tokens rest = tokens.subspan(first.tokens.size());
+  if (rest.empty() || rest.front() != ":") return {};
+  return {std::move(first), read_operand(rest.subspan(1))};
+}
+
+bool is_postfix(const Token& token) { return token.is_any_of({"(", "[", ".", "->", "::"}); }
+
+/// A variable, an element, a member, a call or a cast.
+bool is_simple(const Operand& operand) {
+  return !operand.tokens.empty() && !operand.tokens[0].is_any_of({"NULL", "nullptr", "throw"}) &&
+         std::ranges::all_of(operand.outer, [](const Token* token) {
+           return token->is_identifier() || is_postfix(*token);
+         });
+}
+
+/// A literal, or the result of an operator that promotes its operands.
+bool is_arithmetic(const Operand& operand) {
+  const auto& [tokens, outer] = operand;
+  if (tokens.empty()) return false;
+  if (outer.size() == 1 && tokens[0] == "(") return is_arithmetic(read_operand(tokens.subspan(1)));
+  for (const Token* token : outer) {
+    if (*token != "?") continue;
+    const auto [first, second] = read_operands({token + 1, tokens.data() + tokens.size()});
+    return is_arithmetic(first) || is_arithmetic(second);
+  }
+
+  bool has_operator = false;
+  for (const Token* token : outer) {
+    if (token->kind != TokenKind::punctuation || is_postfix(*token)) continue;
+    // Any other binds less tightly, or is a template's angle bracket.
+    if (!token->is_any_of({"+", "-", "*", "/", "%"})) return false;
+    const bool may_follow_cast = tokens[0] == "(" && token - tokens.data() == 3;  // As in `(T)-1`.
+    const bool dereferences = *token == "*" && token == tokens.data();
+    has_operator |= !may_follow_cast && !dereferences;
+  }
+  return has_operator || tokens[0].kind == TokenKind::number;
+}
+
 /// Text to insert, by its place in the code.
 using Insertions = std::multimap<const char*, std::string_view>;
 
 /// `tokens` follow a `?`.
 void widen_one(Tokens tokens, Insertions& insertions) {
-  const Operand first = read_operand(tokens);
-  const Tokens rest = tokens.subspan(first.tokens.size());
-  if (rest.empty() || rest.front() != ":") return;
-  const Operand second = read_operand(rest.subspan(1));
-
-  const Operand& other = first.is_arithmetic() ? second : first;
-  if ((first.is_arithmetic() || second.is_arithmetic()) && other.is_simple()) {
-    insertions.emplace(other.tokens.front().text.begin(), " kiln_half::widen(");
-    insertions.emplace(other.tokens.back().text.end(), ")");
-  }
+  const auto [first, second] = read_operands(tokens);
+  if (is_arithmetic(first) == is_arithmetic(second)) return;
+  const Operand& other = is_arithmetic(first) ? second : first;
+  if (!is_simple(other)) return;
+  insertions.emplace(other.tokens.front().text.begin(), " kiln_half::widen(");
+  insertions.emplace(other.tokens.back().text.end(), ")");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "codegen/names.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "codegen/device_headers.hpp"
@@ -26,10 +27,10 @@ bool is_known_header(std::string_view rest) {
 }
 
 bool is_in_typedef(std::span<const Token> preceding) {
-  const auto start = std::find_if(preceding.rbegin(), preceding.rend(), [](const Token& token) {
-    return token.is_any_of({";", "typedef"});
-  });
-  return start != preceding.rend() && *start == "typedef";
+  for (const Token& token : std::views::reverse(preceding)) {
+    if (token.is_any_of({";", "typedef"})) return token == "typedef";
+  }
+  return false;
 }
 
 /// Whether the identifier at `at` is being declared. The names that matter here are of types and

@@ -14,6 +14,7 @@ UserCode::UserCode(const Program& program, const Variant& variant) : code(progra
   std::vector<std::string_view> texts = {macros};
   for (const std::string* text : strings) texts.emplace_back(*text);
   std::vector<DType> dtypes;
+  dtypes.reserve(variant.bindings.size());
   for (const Binding& binding : variant.bindings) dtypes.push_back(binding.dtype);
 
   prelude = dialect_prelude(texts, dtypes);

@@ -125,7 +125,8 @@ struct Converter {
 }  // namespace
 
 RawArguments::RawArguments(EngineState& engine, const RawSignature& signature, std::span<const RawArgument> arguments) {
-  const auto& [name, parameters] = signature;
+  const std::string& name = signature.kernel_name;
+  const auto& parameters = signature.parameters;
   if (parameters && parameters->size() != arguments.size()) {
     fail(ErrorKind::type, "{}: takes {} argument{}, not {}", name, parameters->size(),
          parameters->size() == 1 ? "" : "s", arguments.size());

@@ -18,6 +18,7 @@ target_compile_options(kiln_test_support PRIVATE -O0)
 target_link_libraries(kiln_test_support PUBLIC Catch2::Catch2)
 
 kiln_add_test(core LINK kiln_core)
+kiln_add_test(codegen LINK kiln_codegen kiln_core)
 kiln_add_test(cache LINK kiln_cache kiln_core)
 target_compile_definitions(cache_tests PRIVATE KILN_GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cache/golden")
 kiln_add_test(runtime LINK kiln_runtime kiln_core kiln_dep::cuda)

@@ -7,11 +7,11 @@ namespace kiln::test {
 
 struct Claims {
   Scalar x;  ///< The code sees it as `x`, of type `T`.
-  std::string preamble{};
-  std::string setup{};
-  /// C++ expressions that must be true. `IS(value, Type)` tells a value's type.
-  std::vector<std::string> claims{};
-  std::vector<std::string> options{};
+  std::string preamble;
+  std::string setup;
+  /// C++ expressions that must be true. They may use `IS(value, Type)` and `NEAR(value, other)`.
+  std::vector<std::string> claims;
+  std::vector<std::string> options;
 };
 
 /// Runs them on the engine's device, and has NVRTC compile them even if that is the CPU.
@@ -28,6 +28,7 @@ inline void check_claims(const Claims& given) {
     template <typename Left, typename Right> constexpr bool same = false;
     template <typename Value> const Value* address_for(const Value&);
     template <typename Value> constexpr bool same<const Value*, const Value*> = true;
+    #define NEAR(value, ...) (abs((value) - (__VA_ARGS__)) < 1e-6 * abs(value))
     #define IS(value, ...) same<decltype(address_for(value)), const __VA_ARGS__*>)",
                                               .options = given.options});
 

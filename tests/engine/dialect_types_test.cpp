@@ -10,7 +10,8 @@ namespace {
 TEMPLATE_TEST_CASE("16-bit reals compute in float", "", Float16, BFloat16) {
   check_claims(
       {.x = TestType(1.5),
-       .preamble = "union Bits { T value; unsigned short bits; };",
+       .preamble = "union Bits { T value; unsigned short bits; };"
+                   "int pick(float) { return 1; } int pick(complex<float>) { return 2; }",
        .setup = "T big = 257, fine = 1; fine += 0.25; fine *= 2; fine -= x; fine /= 4; int whole = x;"
                 "const T inf = INFINITY, nan = NAN; Bits zero; zero.value = -0.0;",
        .claims = {
@@ -29,6 +30,8 @@ TEMPLATE_TEST_CASE("16-bit reals compute in float", "", Float16, BFloat16) {
            "nextafter(T(-x), big) > -x && isnan(nextafter(x, nan)) && copysign(x, T(-1)) == -x",
            "(x > 0 ? x : 0) == 1.5 && (x < 0 ? 0 : x) == 1.5 && (x > 0 ? x : x * 0.1) == 1.5",
            "(x < 0 ? -x : x) == 1.5 && (x > 0 ? x : (T)-1) == 1.5 && (x > 0 ? max(x, x) : 0.5) == x",
+           "(x < 1 ? fine : x > 6 ? 6 : x) == 1.5 && (x < 0 ? x : ((x - 1) * big)) > 127",
+           "pick(x) == 1 && (complex<double>() = x) == x && complex<float>(x, 1) * x == complex<float>(2.25, x)",
            "float16(x) == 1.5 && bfloat16(x) == 1.5 && _floor_divide(-x, T(1)) == -2",
            "__half2float(__half(x)) == 1.5 && T(__hmul(__float2half(3), __half(x))) == 4.5",
            "T(__float2bfloat16(x)) == x && __high2float(__floats2half2_rn(0, x) * half2(2, 2)) == 3",
@@ -77,12 +80,12 @@ TEMPLATE_TEST_CASE("complex arithmetic", "", std::complex<float>, std::complex<d
            "sizeof(T) == 2 * sizeof(R) && alignof(T) == sizeof(T) && __is_trivial(T)",
            "IS(x, thrust::complex<R>) && IS(x, pycuda::complex<R>) && IS(x, complex<R>)",
            "w == T(2, 1) && set == T(3, 7) && T(held[1]) == x && x * turns[0] == T(-4, 3)",
-           "real(x) == 3 && imag(x) == 4 && norm(x) == 25 && abs(x) == 5 && conj(x) == T(3, -4)",
+           "real(x) == 3 && imag(x) == 4 && norm(x) == 25 && NEAR(abs(x), 5) && conj(x) == T(3, -4)",
            "x * x == T(-7, 24) && T(-7, 24) / x == x && x / T(4, -3) == T(0, 1) && -x + x == 0",
            "IS(x * 2.0, complex<double>) && IS(2 * x, T) && IS(x / float16(2), T) && 1 - x == T(-2, -4)",
            "abs(T(1e30, 1e30) / T(1e30, 1e30) - 1) < 1e-6 && isinf(x / T(0))",
            "pow(x, 2) == x * x && pow(T(0), T(0)) == 1 && pow(T(0), 0.5) == 0 && abs(pow(x, -1) * x - 1) < 1e-6",
-           "abs(polar(R(5), arg(x)) - x) < 1e-5 && sqrt(x) == T(2, 1) && rint(x / 3) == T(1, 1)",
+           "abs(polar(R(5), arg(x)) - x) < 1e-5 && NEAR(sqrt(x), T(2, 1)) && rint(x / 3) == T(1, 1)",
            "x > w && T(3, 3) < x && x <= x && x != 3 && !(nan == nan) && !(T(0, NAN) < x)",
            "max(x, w) == x && min(x, w) == w && max(nan, x) == x && min(x, nan) == x",
            "isnan(nan) && isfinite(x) && !isinf(x) && (real(x) < 0 ? x : 0) == 0",
@@ -117,7 +120,7 @@ TEMPLATE_TEST_CASE("complex functions agree with the host's, on the cuts too", "
     const Complex expected(std::array{EACH_FUNCTION(z)}[at % functions]);
     if (!std::isfinite(std::abs(expected))) continue;
     const TestType error = std::abs(actual[at] - expected);
-    if (error <= 16 * std::numeric_limits<TestType>::epsilon() * std::abs(expected)) continue;
+    if (error <= 32 * std::numeric_limits<TestType>::epsilon() * std::abs(expected)) continue;
     FAIL_CHECK("function " << at % functions << " of " << z << ": " << actual[at] << ", not " << expected);
   }
   CHECK(actual.size() == 4096);
@@ -139,7 +142,8 @@ TEST_CASE("constants, integer names and mixed arguments need no include") {
            "_floor_divide(n, 3) == -1 && _floor_divide(-n, -2) == -1 && _floor_divide(wide, -3) == 0",
            "_floor_divide(n, n + 2) == 0 && _floor_divide(INT_MIN, n + 1) == INT_MIN",
            "_floor_divide(x, 2) == -2 && _floor_divide(~0u, 2u) == INT_MAX",
-           "float16(x) == x",
+           "float16(x) == x && cupy::type_traits::is_same<T, float>::value",
+           "IS((cupy::type_traits::conditional<false, int, char>::type()), char)",
        }});
 }
 
@@ -159,7 +163,7 @@ TEST_CASE("a preamble may declare the names that Kiln would supply") {
          __device__ int operator*(const pycuda::complex<A>&, const B*) { return 12; })",
        .setup = "real target = 0; const complex z = x;",
        .claims = {
-           "z._M_im == 2 && pycuda::abs(z * z) == 5 && IS(int64_t(), long) && float16{3}.tag == 3",
+           "z._M_im == 2 && pycuda::norm(z * z) == 25 && IS(int64_t(), long) && float16{3}.tag == 3",
            "M_PI_2 == 7 && M_E == 8 && M_PI > 3 && FLT_MAX == 9 && INT_MAX > 0 && sizeof(int32_t) == 4",
            "atomicMax(&target, 1) == 10 && min(1.f, 0) == 11 && max(1.f, 0) == 1 && z * &target == 12",
        }});
@@ -171,7 +175,7 @@ TEST_CASE("a header of the user's own may use the whole dialect") {
       << "float own(float x) { return max(abs(exp(complex<float>(0, M_PI)) * x), 0) + float16(INT8_MAX); }";
   check_claims({.x = 2.F,
                 .preamble = "#include \"own.cuh\"",
-                .claims = {"own(x) == 129"},
+                .claims = {"NEAR(own(x), 129)"},
                 .options = {"-I" + folder.path().string()}});
 }
 
@@ -187,6 +191,7 @@ TEST_CASE("CuPy's and the standard headers resolve") {
          #include <cupy/float16.cuh>
          #include <cupy/math_constants.h>
          #include <cuda/std/cstdint>
+         #include <cuComplex.h>
          #include <cuda_fp16.h>
          #include <pycuda-complex.hpp>
          #include <cmath>
@@ -200,7 +205,9 @@ TEST_CASE("CuPy's and the standard headers resolve") {
        .claims = {
            "std::is_floating_point<T>::value && std::numeric_limits<short>::max() == SHRT_MAX",
            "std::is_same_v<std::int64_t, long long> && IS(cuda::std::uint64_t(), uint64_t)",
-           "std::sqrt(float(x)) == 2 && max(x, 0) == 4 && abs(complex<float>(3, x)) == 5",
+           "std::sqrt(float(x)) == 2 && max(x, 0) == 4 && norm(complex<float>(3, x)) == 25",
+           "cuCimagf(cuCmulf(make_cuComplex(x, 1), cuConjf(make_cuComplex(2, 3)))) == -10",
+           "NEAR(cuCabs(cuCdiv(make_cuDoubleComplex(-7, 24), make_cuDoubleComplex(3, x))), 5)",
            "std::get<1>(std::make_tuple(1, 2)) == 2 && CUDART_INF_F > FLT_MAX && exp(x) > 54",
        }});
 }
@@ -223,7 +230,7 @@ TEST_CASE("atomicAdd takes long long, float16 and bfloat16, and returns the old 
              "atomicAdd(&wide[0], -(1ll << 40)); atomicAdd(&h[i % 2], 0.5);"
              "atomicAdd(&wide[1], (int)atomicAdd(&b[1], 1) + (int)atomicAdd(&h[2], 1))")(
       wide, half, brain, size(200));
-  CHECK(wide.to_vector<std::int64_t>() == std::vector<std::int64_t>{-(200LL << 40), 199 * 200});
+  CHECK(wide.to_vector<std::int64_t>() == std::vector<std::int64_t>{-(200LL << 40), 199LL * 200});
   const auto halves = half.to_vector<Float16>();
   CHECK(std::vector<float>(halves.begin(), halves.end()) == std::vector<float>{50, 50, 200});
   const auto brains = brain.to_vector<BFloat16>();

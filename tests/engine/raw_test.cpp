@@ -291,11 +291,11 @@ TEST_CASE("a binary with no table has its arguments checked by size") {
     .version 7.0
     .target sm_75
     .address_size 64
-    .visible .entry store(.param .u64 to, .param .f32 real, .param .u32 whole) {
+    .visible .entry store(.param .u64 result, .param .f32 real, .param .u32 whole) {
       .reg .u64 %address;
       .reg .f32 %first, %second;
       .reg .s32 %count;
-      ld.param.u64 %address, [to];
+      ld.param.u64 %address, [result];
       ld.param.f32 %first, [real];
       ld.param.s32 %count, [whole];
       cvt.rn.f32.s32 %second, %count;

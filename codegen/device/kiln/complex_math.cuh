@@ -76,6 +76,11 @@ __device__ complex<Part> sqrt(const complex<Part>& value) {
 }
 
 template <typename Part>
+KILN_DEVICE complex<Part> rsqrt(const complex<Part>& value) {
+  return Part(1) / sqrt(value);
+}
+
+template <typename Part>
 __device__ complex<Part> exp(const complex<Part>& value) {
   // The modulus may overflow where neither part does, so a large one is applied in halves.
   const bool in_halves = value.real() > 64;
@@ -124,8 +129,8 @@ KILN_DEVICE complex<Part> log10(const complex<Part>& value) {
 
 template <typename Lhs, typename Rhs, typename Part = kiln_mixed::CommonPart<Lhs, Rhs>>
 __device__ complex<Part> pow(const Lhs& lhs, const Rhs& rhs) {
-  complex<Part> base = lhs;
-  const complex<Part> exponent = rhs;
+  complex<Part> base(lhs);
+  const complex<Part> exponent(rhs);
   const Part steps = ::fabs(exponent.real());
   if (exponent.imag() == 0 && steps < 100 && steps == ::rint(steps)) {  // Exact, where it can be.
     complex<Part> result = 1;

@@ -12,12 +12,13 @@ struct alignas(2 * sizeof(Part)) complex {
   typedef Part value_type;
 
   complex() = default;
-  KILN_DEVICE constexpr complex(Part re, Part im) : _M_re(re), _M_im(im) {}
-  template <typename Number, typename = kiln::Promoted<Number>>
-  KILN_DEVICE constexpr complex(Number re) : _M_re(re), _M_im(0) {}
+  KILN_DEVICE constexpr complex(Part re, Part im = 0) : _M_re(re), _M_im(im) {}
   template <typename Other>
   KILN_DEVICE constexpr complex(const complex<Other>& other)
       : _M_re(other._M_re), _M_im(other._M_im) {}
+
+  /// Takes a float16 too, which is two conversions away from a complex number.
+  KILN_DEVICE complex& operator=(Part re) { return *this = complex(re); }
 
   // Reductions in shared memory go through volatile pointers. As templates, these leave the
   // type trivially copyable.
@@ -214,7 +215,7 @@ KILN_MIXED_OPERATOR(/)
 #define KILN_COMPARISON(op)                                                                 \
   template <typename Lhs, typename Rhs, typename Part = kiln_mixed::CommonPart<Lhs, Rhs>>   \
   KILN_DEVICE bool operator op(const Lhs& lhs, const Rhs& rhs) {                            \
-    const complex<Part> first = lhs, second = rhs;                                          \
+    const complex<Part> first(lhs), second(rhs);                                          \
     const bool decided =                                                                    \
         first.real() != second.real() && !::isnan(first.imag()) && !::isnan(second.imag()); \
     return decided ? first.real() op second.real() : first.imag() op second.imag();         \

@@ -8,6 +8,31 @@
   for (ptrdiff_t index = threadIdx.x + blockIdx.x * static_cast<ptrdiff_t>(blockDim.x); \
        index < (count); index += gridDim.x * static_cast<ptrdiff_t>(blockDim.x))
 
+namespace cupy::type_traits {
+
+template <typename Lhs, typename Rhs>
+struct is_same {
+  static constexpr bool value = false;
+};
+template <typename Both>
+struct is_same<Both, Both> {
+  static constexpr bool value = true;
+};
+
+template <bool condition, typename Then = void>
+struct enable_if {};
+template <typename Then>
+struct enable_if<true, Then> {
+  typedef Then type;
+};
+
+template <bool condition, typename Then, typename Else>
+struct conditional : enable_if<true, Then> {};
+template <typename Then, typename Else>
+struct conditional<false, Then, Else> : enable_if<true, Else> {};
+
+}  // namespace cupy::type_traits
+
 namespace kiln {
 
 KILN_DEVICE float floor_divide(float dividend, float divisor) { return floorf(dividend / divisor); }
