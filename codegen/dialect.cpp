@@ -137,9 +137,9 @@ std::vector<std::string_view> dialect_headers(NameList identifiers, std::span<co
   add("kiln/complex.cuh", needs.global_complex());
   add("kiln/complex_math.cuh",
       needs.complex() &&
-          needs.names({"polar", "rint",  "proj", "sqrt", "rsqrt", "exp",   "expm1", "log",  "log1p",
-                       "log2",  "log10", "pow",  "sin",  "cos",   "tan",   "sinh", "cosh",
-                       "tanh",  "asin",  "acos", "atan", "asinh", "acosh", "atanh"}));
+          needs.names({"polar", "rint", "proj",  "sqrt", "rsqrt", "exp",   "expm1", "log",
+                       "log1p", "log2", "log10", "pow",  "sin",   "cos",   "tan",   "sinh",
+                       "cosh",  "tanh", "asin",  "acos", "atan",  "asinh", "acosh", "atanh"}));
 
   add("kiln/atomics.cuh", needs.names({"atomicAdd", "atomicMin", "atomicMax"}));
   add("kiln/cupy_helpers.cuh", needs.names({"_floor_divide", "CUPY_FOR", "cupy"}));

@@ -21,7 +21,7 @@ struct RawParameter {
   };
 
   Form form = Form::unknown;
-  std::size_t bytes = 0;         ///< Zero if not even that is known.
+  std::size_t bytes = 0;       ///< Zero if not even that is known.
   std::optional<DType> dtype;  ///< Of the value or the elements; absent for any other type.
   bool is_const = false;
   bool is_contiguous = false;

@@ -36,7 +36,8 @@ RawKernel Engine::raw_kernel(std::string code, std::string name,
   auto module = std::make_shared<RawModuleState>(
       state_, RawDefinition{.code = std::move(code), .options = std::move(options)},
       RawModuleState::Loading::shared);
-  return Access::make<RawKernel>(std::make_shared<RawKernelState>(std::move(module), std::move(name)));
+  return Access::make<RawKernel>(
+      std::make_shared<RawKernelState>(std::move(module), std::move(name)));
 }
 
 void RawKernel::launch(const RawLaunch& settings, std::span<const RawArgument> arguments) const {
@@ -76,7 +77,8 @@ CompiledVariant RawModule::compile(std::string_view arch) const {
 
 std::string RawModule::source(std::string_view arch) const {
   if (!state_->has_source()) fail(ErrorKind::value, "a module loaded from a binary has no source");
-  return codegen::emit_raw_source(definition(), state_->binary(state_->engine().target(arch))->kernels);
+  return codegen::emit_raw_source(definition(),
+                                  state_->binary(state_->engine().target(arch))->kernels);
 }
 
 const RawDefinition& RawModule::definition() const { return state_->definition(); }

@@ -40,7 +40,8 @@ struct Converter {
   void* operator()(const void* address) const {
     const bool fits = parameter.form == Form::unknown ? has_size(sizeof address)
                                                       : parameter.form == Form::pointer;
-    if (!fits) fail(ErrorKind::type, "the argument is {}", address ? "an address" : "a null pointer");
+    if (!fits)
+      fail(ErrorKind::type, "the argument is {}", address ? "an address" : "a null pointer");
     return keep_address(address);
   }
 
@@ -53,7 +54,8 @@ struct Converter {
   void* operator()(const Scalar& scalar) const {
     const DType given = scalar.dtype();
     if (parameter.form == Form::value && parameter.dtype) {
-      return given == *parameter.dtype ? keep_value(scalar) : keep_value(scalar.to(*parameter.dtype));
+      return given == *parameter.dtype ? keep_value(scalar)
+                                       : keep_value(scalar.to(*parameter.dtype));
     }
     if (parameter.form == Form::pointer && (given == DType::int64 || given == DType::uint64)) {
       return keep_value(scalar.to(DType::uint64));
@@ -62,7 +64,8 @@ struct Converter {
                           (parameter.form == Form::value && !is_plain_number(given));
     if (may_copy && has_size(size_of(given))) return keep_value(scalar);
     if (parameter.form == Form::unknown) {
-      if (const auto dtype = type_of_size(scalar, parameter.bytes)) return keep_value(scalar.to(*dtype));
+      if (const auto dtype = type_of_size(scalar, parameter.bytes))
+        return keep_value(scalar.to(*dtype));
     }
     fail(ErrorKind::type, "the argument is the {} scalar {}", name_of(given), to_string(scalar));
   }
@@ -87,7 +90,8 @@ struct Converter {
       fail(ErrorKind::value, "the array is read-only, and the elements are not declared const");
     }
     // Without a table, a `CArray` is known by its size.
-    if (parameter.form == Form::descriptor || !has_size(sizeof(void*))) return keep_descriptor(*array);
+    if (parameter.form == Form::descriptor || !has_size(sizeof(void*)))
+      return keep_descriptor(*array);
     if (!array->is_contiguous()) {
       fail(ErrorKind::value,
            "the array is not C-contiguous (shape {}, strides {}). Pass a copy, or else the address "
@@ -98,7 +102,8 @@ struct Converter {
   }
 
   void* keep_descriptor(const Array& array) const {
-    const auto descriptor = codegen::Descriptor::of_array(array.data(), array.shape(), array.strides());
+    const auto descriptor =
+        codegen::Descriptor::of_array(array.data(), array.shape(), array.strides());
     const bool rank_differs = parameter.form == Form::descriptor && array.rank() != parameter.rank;
     if (rank_differs || !has_size(descriptor.bytes().size())) {
       fail(ErrorKind::type, "the array has shape {}", to_string(array.shape()));
@@ -109,13 +114,17 @@ struct Converter {
     return keep(descriptor.bytes());
   }
 
-  void* keep_address(const void* address) const { return keep(std::as_bytes(std::span(&address, 1))); }
+  void* keep_address(const void* address) const {
+    return keep(std::as_bytes(std::span(&address, 1)));
+  }
 
   void* keep_value(const Scalar& scalar) const {
     return keep(Bytes(static_cast<const std::byte*>(scalar.data()), size_of(scalar.dtype())));
   }
 
-  bool has_size(std::size_t bytes) const { return parameter.bytes == 0 || parameter.bytes == bytes; }
+  bool has_size(std::size_t bytes) const {
+    return parameter.bytes == 0 || parameter.bytes == bytes;
+  }
 
   [[noreturn]] static void refuse_host_memory() {
     fail(ErrorKind::type, "the argument is in host memory. Copy it to the device first");
@@ -124,7 +133,8 @@ struct Converter {
 
 }  // namespace
 
-RawArguments::RawArguments(EngineState& engine, const RawSignature& signature, std::span<const RawArgument> arguments) {
+RawArguments::RawArguments(EngineState& engine, const RawSignature& signature,
+                           std::span<const RawArgument> arguments) {
   const std::string& name = signature.kernel_name;
   const auto& parameters = signature.parameters;
   if (parameters && parameters->size() != arguments.size()) {
@@ -141,9 +151,11 @@ RawArguments::RawArguments(EngineState& engine, const RawSignature& signature, s
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const RawParameter& parameter = parameters ? (*parameters)[at] : unknown;
     try {
-      addresses_[at] = std::visit(Converter<decltype(keep_bytes)>{engine, parameter, keep_bytes}, arguments[at].value());
+      addresses_[at] = std::visit(Converter<decltype(keep_bytes)>{engine, parameter, keep_bytes},
+                                  arguments[at].value());
     } catch (const Error& error) {
-      fail(error.kind(), "{}: parameter {} is {}, but {}", name, at + 1, parameter.describe(), error.what());
+      fail(error.kind(), "{}: parameter {} is {}, but {}", name, at + 1, parameter.describe(),
+           error.what());
     }
   }
 }

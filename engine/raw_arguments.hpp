@@ -23,7 +23,8 @@ struct RawSignature {
 /// allocates only for a call with very many.
 class RawArguments {
  public:
-  RawArguments(EngineState& engine, const RawSignature& signature, std::span<const RawArgument> arguments);
+  RawArguments(EngineState& engine, const RawSignature& signature,
+               std::span<const RawArgument> arguments);
   RawArguments(const RawArguments&) = delete;
   RawArguments& operator=(const RawArguments&) = delete;
 

@@ -12,8 +12,9 @@ TEMPLATE_TEST_CASE("16-bit reals compute in float", "", Float16, BFloat16) {
       {.x = TestType(1.5),
        .preamble = "union Bits { T value; unsigned short bits; };"
                    "int pick(float) { return 1; } int pick(complex<float>) { return 2; }",
-       .setup = "T big = 257, fine = 1; fine += 0.25; fine *= 2; fine -= x; fine /= 4; int whole = x;"
-                "const T inf = INFINITY, nan = NAN; Bits zero; zero.value = -0.0;",
+       .setup =
+           "T big = 257, fine = 1; fine += 0.25; fine *= 2; fine -= x; fine /= 4; int whole = x;"
+           "const T inf = INFINITY, nan = NAN; Bits zero; zero.value = -0.0;",
        .claims = {
            "sizeof(T) == 2 && alignof(T) == 2 && __is_trivial(T) && zero.bits == 0x8000",
            "IS(x * x, float) && IS(-x, float) && IS(x + 1, float) && IS(x * 0.5, double)",
@@ -29,12 +30,15 @@ TEMPLATE_TEST_CASE("16-bit reals compute in float", "", Float16, BFloat16) {
            "nextafter(T(0), T(-1)).to_bits() == 0x8001 && isfinite(nextafter(inf, x))",
            "nextafter(T(-x), big) > -x && isnan(nextafter(x, nan)) && copysign(x, T(-1)) == -x",
            "(x > 0 ? x : 0) == 1.5 && (x < 0 ? 0 : x) == 1.5 && (x > 0 ? x : x * 0.1) == 1.5",
-           "(x < 0 ? -x : x) == 1.5 && (x > 0 ? x : (T)-1) == 1.5 && (x > 0 ? max(x, x) : 0.5) == x",
+           "(x < 0 ? -x : x) == 1.5 && (x > 0 ? x : (T)-1) == 1.5 && (x > 0 ? max(x, x) : 0.5) == "
+           "x",
            "(x < 1 ? fine : x > 6 ? 6 : x) == 1.5 && (x < 0 ? x : ((x - 1) * big)) > 127",
-           "pick(x) == 1 && (complex<double>() = x) == x && complex<float>(x, 1) * x == complex<float>(2.25, x)",
+           "pick(x) == 1 && (complex<double>() = x) == x && complex<float>(x, 1) * x == "
+           "complex<float>(2.25, x)",
            "float16(x) == 1.5 && bfloat16(x) == 1.5 && _floor_divide(-x, T(1)) == -2",
            "__half2float(__half(x)) == 1.5 && T(__hmul(__float2half(3), __half(x))) == 4.5",
-           "T(__float2bfloat16(x)) == x && __high2float(__floats2half2_rn(0, x) * half2(2, 2)) == 3",
+           "T(__float2bfloat16(x)) == x && __high2float(__floats2half2_rn(0, x) * half2(2, 2)) == "
+           "3",
        }});
 }
 
@@ -46,13 +50,15 @@ TEMPLATE_TEST_CASE("16-bit reals round once, to nearest even", "", Float16, BFlo
   for (unsigned bits = 0; bits + 1 < every.size(); ++bits) {
     const double tie = (double{every[bits]} + every[bits + 1]) / 2;
     if (std::isnan(tie)) continue;
-    values.insert(values.end(), {every[bits], tie, std::nextafter(tie, 0), std::nextafter(tie, 2 * tie),
-                                 std::nextafter(static_cast<float>(tie), 0.F)});
+    values.insert(values.end(),
+                  {every[bits], tie, std::nextafter(tie, 0), std::nextafter(tie, 2 * tie),
+                   std::nextafter(static_cast<float>(tie), 0.F)});
   }
 
   const Array from_double = engine().empty({std::ssize(values)}, dtype_of<TestType>);
   const Array from_float = engine().empty(from_double.shape(), from_double.dtype());
-  map_kernel("float64 x", "T y, T z", "y = x; z = float(x)")(engine().upload(values), from_double, from_float);
+  map_kernel("float64 x", "T y, T z", "y = x; z = float(x)")(engine().upload(values), from_double,
+                                                             from_float);
   const auto doubles = from_double.to_vector<TestType>();
   const auto floats = from_float.to_vector<TestType>();
   int wrong = 0;
@@ -80,17 +86,23 @@ TEMPLATE_TEST_CASE("complex arithmetic", "", std::complex<float>, std::complex<d
            "sizeof(T) == 2 * sizeof(R) && alignof(T) == sizeof(T) && __is_trivial(T)",
            "IS(x, thrust::complex<R>) && IS(x, pycuda::complex<R>) && IS(x, complex<R>)",
            "w == T(2, 1) && set == T(3, 7) && T(held[1]) == x && x * turns[0] == T(-4, 3)",
-           "real(x) == 3 && imag(x) == 4 && norm(x) == 25 && NEAR(abs(x), 5) && conj(x) == T(3, -4)",
+           "real(x) == 3 && imag(x) == 4 && norm(x) == 25 && NEAR(abs(x), 5) && conj(x) == T(3, "
+           "-4)",
            "x * x == T(-7, 24) && T(-7, 24) / x == x && x / T(4, -3) == T(0, 1) && -x + x == 0",
-           "IS(x * 2.0, complex<double>) && IS(2 * x, T) && IS(x / float16(2), T) && 1 - x == T(-2, -4)",
+           "IS(x * 2.0, complex<double>) && IS(2 * x, T) && IS(x / float16(2), T) && 1 - x == "
+           "T(-2, -4)",
            "abs(T(1e30, 1e30) / T(1e30, 1e30) - 1) < 1e-6 && isinf(x / T(0))",
-           "pow(x, 2) == x * x && pow(T(0), T(0)) == 1 && pow(T(0), 0.5) == 0 && abs(pow(x, -1) * x - 1) < 1e-6",
-           "abs(polar(R(5), arg(x)) - x) < 1e-5 && NEAR(sqrt(x), T(2, 1)) && rint(x / 3) == T(1, 1)",
+           "pow(x, 2) == x * x && pow(T(0), T(0)) == 1 && pow(T(0), 0.5) == 0 && abs(pow(x, -1) * "
+           "x - 1) < 1e-6",
+           "abs(polar(R(5), arg(x)) - x) < 1e-5 && NEAR(sqrt(x), T(2, 1)) && rint(x / 3) == T(1, "
+           "1)",
            "x > w && T(3, 3) < x && x <= x && x != 3 && !(nan == nan) && !(T(0, NAN) < x)",
            "max(x, w) == x && min(x, w) == w && max(nan, x) == x && min(x, nan) == x",
            "isnan(nan) && isfinite(x) && !isinf(x) && (real(x) < 0 ? x : 0) == 0",
-           "exp(T(-INFINITY, NAN)) == 0 && exp(T(1e4, 0)).imag() == 0 && sinh(T(1e4, 0)).imag() == 0",
-           "abs(expm1(x * R(1e-20)) / R(1e-20) - x) < 1e-5 && abs(log1p(x * R(1e-20)) / R(1e-20) - x) < 1e-5",
+           "exp(T(-INFINITY, NAN)) == 0 && exp(T(1e4, 0)).imag() == 0 && sinh(T(1e4, 0)).imag() == "
+           "0",
+           "abs(expm1(x * R(1e-20)) / R(1e-20) - x) < 1e-5 && abs(log1p(x * R(1e-20)) / R(1e-20) - "
+           "x) < 1e-5",
        }});
 }
 
@@ -111,8 +123,8 @@ TEMPLATE_TEST_CASE("complex functions agree with the host's, on the cuts too", "
   constexpr int functions = 16;
   const Array results = engine().empty({std::ssize(points), functions}, dtype_of<Complex>);
   map_kernel("T z", "raw T y",
-             "int at = 16 * i; for (T value : {" EXPANDED_TEXT(EACH_FUNCTION(z)) "}) y[at++] = value")(
-      engine().upload(points), results);
+             "int at = 16 * i; for (T value : {" EXPANDED_TEXT(
+                 EACH_FUNCTION(z)) "}) y[at++] = value")(engine().upload(points), results);
 
   const std::vector<Complex> actual = results.to_vector<Complex>();
   for (std::size_t at = 0; at < actual.size(); ++at) {
@@ -121,7 +133,8 @@ TEMPLATE_TEST_CASE("complex functions agree with the host's, on the cuts too", "
     if (!std::isfinite(std::abs(expected))) continue;
     const TestType error = std::abs(actual[at] - expected);
     if (error <= 32 * std::numeric_limits<TestType>::epsilon() * std::abs(expected)) continue;
-    FAIL_CHECK("function " << at % functions << " of " << z << ": " << actual[at] << ", not " << expected);
+    FAIL_CHECK("function " << at % functions << " of " << z << ": " << actual[at] << ", not "
+                           << expected);
   }
   CHECK(actual.size() == 4096);
 }
@@ -131,7 +144,8 @@ TEST_CASE("constants, integer names and mixed arguments need no include") {
       {.x = -2.5F,
        .setup = "constexpr float inf = INFINITY; const int n = x; const long long wide = n;",
        .claims = {
-           "inf > FLT_MAX && isnan(NAN) && isinf(CUDART_INF) && isnan(CUDART_NAN_F) && IS(HUGE_VAL, double)",
+           "inf > FLT_MAX && isnan(NAN) && isinf(CUDART_INF) && isnan(CUDART_NAN_F) && "
+           "IS(HUGE_VAL, double)",
            "M_PI == 0x1.921fb54442d18p+1 && M_PI_2 * 2 == M_PI && CUDART_PI_F == float(M_PI)",
            "1 + FLT_EPSILON > 1 && 1 + DBL_EPSILON / 2 == 1 && DBL_MAX > 1e308 && FLT_MIN > 0",
            "INT_MAX == 2147483647 && IS(INT_MIN, int) && UINT64_MAX + 1 == 0 && INT8_MIN == -128",
@@ -139,7 +153,8 @@ TEST_CASE("constants, integer names and mixed arguments need no include") {
            "IS(max(x, 0), float) && max(x, 0) == 0 && min(0, x) == x && max(x, NAN) == x",
            "IS(min(i, 3), ptrdiff_t) && max(wide, 0) == 0 && IS(max(short(1), 'a'), int)",
            "IS(pow(x, 2), float) && IS(pow(x, 2.0), double) && IS(hypot(n, wide), double)",
-           "_floor_divide(n, 3) == -1 && _floor_divide(-n, -2) == -1 && _floor_divide(wide, -3) == 0",
+           "_floor_divide(n, 3) == -1 && _floor_divide(-n, -2) == -1 && _floor_divide(wide, -3) == "
+           "0",
            "_floor_divide(n, n + 2) == 0 && _floor_divide(INT_MIN, n + 1) == INT_MIN",
            "_floor_divide(x, 2) == -2 && _floor_divide(~0u, 2u) == INT_MAX",
            "float16(x) == x && cupy::type_traits::is_same<T, float>::value",
@@ -148,9 +163,8 @@ TEST_CASE("constants, integer names and mixed arguments need no include") {
 }
 
 TEST_CASE("a preamble may declare the names that Kiln would supply") {
-  check_claims(
-      {.x = std::complex<float>(1, 2),
-       .preamble = R"(
+  check_claims({.x = std::complex<float>(1, 2),
+                .preamble = R"(
          typedef pycuda::complex<float> complex;
          typedef float real;
          typedef long int64_t;
@@ -161,18 +175,22 @@ TEST_CASE("a preamble may declare the names that Kiln would supply") {
          template <typename A, typename B> __device__ int min(A, B) { return 11; }
          template <typename A, typename B>
          __device__ int operator*(const pycuda::complex<A>&, const B*) { return 12; })",
-       .setup = "real target = 0; const complex z = x;",
-       .claims = {
-           "z._M_im == 2 && pycuda::norm(z * z) == 25 && IS(int64_t(), long) && float16{3}.tag == 3",
-           "M_PI_2 == 7 && M_E == 8 && M_PI > 3 && FLT_MAX == 9 && INT_MAX > 0 && sizeof(int32_t) == 4",
-           "atomicMax(&target, 1) == 10 && min(1.f, 0) == 11 && max(1.f, 0) == 1 && z * &target == 12",
-       }});
+                .setup = "real target = 0; const complex z = x;",
+                .claims = {
+                    "z._M_im == 2 && pycuda::norm(z * z) == 25 && IS(int64_t(), long) && "
+                    "float16{3}.tag == 3",
+                    "M_PI_2 == 7 && M_E == 8 && M_PI > 3 && FLT_MAX == 9 && INT_MAX > 0 && "
+                    "sizeof(int32_t) == 4",
+                    "atomicMax(&target, 1) == 10 && min(1.f, 0) == 11 && max(1.f, 0) == 1 && z * "
+                    "&target == 12",
+                }});
 }
 
 TEST_CASE("a header of the user's own may use the whole dialect") {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "own.cuh")
-      << "float own(float x) { return max(abs(exp(complex<float>(0, M_PI)) * x), 0) + float16(INT8_MAX); }";
+      << "float own(float x) { return max(abs(exp(complex<float>(0, M_PI)) * x), 0) + "
+         "float16(INT8_MAX); }";
   check_claims({.x = 2.F,
                 .preamble = "#include \"own.cuh\"",
                 .claims = {"NEAR(own(x), 129)"},
@@ -216,8 +234,9 @@ TEMPLATE_TEST_CASE("atomic extremes keep full precision, and a NaN loses", "", f
   const TestType step = std::numeric_limits<TestType>::epsilon();
   const TestType nan = std::numeric_limits<TestType>::quiet_NaN();
   const Array extremes = engine().upload(std::vector<TestType>{nan, 0});
-  map_kernel("T step", "raw T y",
-             "const T x = i % 7 == 3 ? T(NAN) : 1 + i * step; atomicMax(&y[0], x); atomicMin(&y[1], -x)")(
+  map_kernel(
+      "T step", "raw T y",
+      "const T x = i % 7 == 3 ? T(NAN) : 1 + i * step; atomicMax(&y[0], x); atomicMin(&y[1], -x)")(
       step, extremes, size(5000));
   CHECK(extremes.to_vector<TestType>() == std::vector<TestType>{1 + 4999 * step, -1 - 4999 * step});
 }
@@ -243,7 +262,8 @@ TEST_CASE("every device header compiles for old and new GPUs") {
   for (const auto& entry : fs::recursive_directory_iterator(KILN_DEVICE_HEADERS_DIR)) {
     const fs::path name = fs::relative(entry.path(), KILN_DEVICE_HEADERS_DIR);
     if (!entry.is_regular_file()) continue;
-    code += "#include <" + (name.parent_path() == "nvrtc" ? name.filename() : name).string() + ">\n";
+    code +=
+        "#include <" + (name.parent_path() == "nvrtc" ? name.filename() : name).string() + ">\n";
   }
   code += R"(
     extern "C" __global__ void use(float16* h, bfloat16* b, double* d, complex<float>* z) {

@@ -135,7 +135,8 @@ TEST_CASE("a pointer takes the dtypes that kernels customarily read through it")
   CHECK_NOTHROW(pointers({1}, {1}, of(float64), of(float32), of(int32), of(complex64), of(float32),
                          of(float16), of(float64), of(float32)));
   check_fails(ErrorKind::type, {"parameter 4", "complex128"}, [&] {
-    pointers({1}, {1}, nullptr, nullptr, nullptr, of(complex128), nullptr, nullptr, nullptr, nullptr);
+    pointers({1}, {1}, nullptr, nullptr, nullptr, of(complex128), nullptr, nullptr, nullptr,
+             nullptr);
   });
   check_fails(ErrorKind::type, {"parameter 8", "int64"}, [&] {
     pointers({1}, {1}, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, of(int64));
@@ -221,7 +222,9 @@ TEST_CASE("kernels are found behind macros, conditionals and headers") {
   const TemporaryFolder folder;
   std::ofstream(folder.path() / "math.h")
       << "extern \"C\" __global__ void included(int* out) { *out = 4; }\n";
-  const RawModule module = engine().raw_module({.code = "\xEF\xBB\xBF" R"(
+  const RawModule module =
+      engine().raw_module({.code = "\xEF\xBB\xBF"
+                                   R"(
       #include "math.h"
       #define KERNEL(name, value) extern "C" __global__ void make_##name(int* out) { *out = value; }
       KERNEL(one, 1)
@@ -232,7 +235,7 @@ TEST_CASE("kernels are found behind macros, conditionals and headers") {
       extern "C" __global__ void chosen(int* out) { *out = 3; }
       #endif
       // The last line is a comment.)",
-      .options = {"-DRENAMED=two", "-I" + folder.path().string()}});
+                           .options = {"-DRENAMED=two", "-I" + folder.path().string()}});
   CHECK(result_of(module.function("make_one")) == 1);
   CHECK(result_of(module.function("two")) == 2);
   CHECK(result_of(module.function("chosen")) == 3);

@@ -215,7 +215,7 @@ KILN_MIXED_OPERATOR(/)
 #define KILN_COMPARISON(op)                                                                 \
   template <typename Lhs, typename Rhs, typename Part = kiln_mixed::CommonPart<Lhs, Rhs>>   \
   KILN_DEVICE bool operator op(const Lhs& lhs, const Rhs& rhs) {                            \
-    const complex<Part> first(lhs), second(rhs);                                          \
+    const complex<Part> first(lhs), second(rhs);                                            \
     const bool decided =                                                                    \
         first.real() != second.real() && !::isnan(first.imag()) && !::isnan(second.imag()); \
     return decided ? first.real() op second.real() : first.imag() op second.imag();         \

@@ -62,11 +62,17 @@ inline KILN_HALF KILN_NAME(__float2, _rd)(float value) {
   return truncated;
 }
 
-#define KILN_INTEGER(Integer, name)                                                             \
-  inline KILN_HALF KILN_NAME(__##name##2, _rn)(Integer value) { return value; }                 \
-  inline Integer KILN_NAME(__, 2##name##_rn)(KILN_HALF value) { return __float2##name##_rn(value); } \
-  inline Integer KILN_NAME(__, 2##name##_rz)(KILN_HALF value) { return __float2##name##_rz(value); } \
-  inline Integer KILN_NAME(__, 2##name##_ru)(KILN_HALF value) { return __float2##name##_ru(value); } \
+#define KILN_INTEGER(Integer, name)                                             \
+  inline KILN_HALF KILN_NAME(__##name##2, _rn)(Integer value) { return value; } \
+  inline Integer KILN_NAME(__, 2##name##_rn)(KILN_HALF value) {                 \
+    return __float2##name##_rn(value);                                          \
+  }                                                                             \
+  inline Integer KILN_NAME(__, 2##name##_rz)(KILN_HALF value) {                 \
+    return __float2##name##_rz(value);                                          \
+  }                                                                             \
+  inline Integer KILN_NAME(__, 2##name##_ru)(KILN_HALF value) {                 \
+    return __float2##name##_ru(value);                                          \
+  }                                                                             \
   inline Integer KILN_NAME(__, 2##name##_rd)(KILN_HALF value) { return __float2##name##_rd(value); }
 KILN_INTEGER(int, int)
 KILN_INTEGER(unsigned, uint)
@@ -78,7 +84,9 @@ inline KILN_HALF KILN_NAME(__short2, _rn)(short value) { return value; }
 inline KILN_HALF KILN_NAME(__ushort2, _rn)(unsigned short value) { return value; }
 inline short KILN_NAME(__, _as_short)(KILN_HALF value) { return value.__x; }
 inline unsigned short KILN_NAME(__, _as_ushort)(KILN_HALF value) { return value.__x; }
-inline KILN_HALF KILN_NAME(__short_as_, )(short bits) { return KILN_RAW{static_cast<unsigned short>(bits)}; }
+inline KILN_HALF KILN_NAME(__short_as_, )(short bits) {
+  return KILN_RAW{static_cast<unsigned short>(bits)};
+}
 inline KILN_HALF KILN_NAME(__ushort_as_, )(unsigned short bits) { return KILN_RAW{bits}; }
 
 inline KILN_PAIR KILN_NAME(make_, 2)(KILN_HALF low, KILN_HALF high) { return {low, high}; }
@@ -100,20 +108,20 @@ inline float __high2float(KILN_PAIR pair) { return pair.y; }
 
 // Arithmetic. A float has enough bits for one operation to round as it would in 16.
 
-#define KILN_BINARY(name, expression)                                            \
-  inline KILN_HALF __h##name(KILN_HALF first, KILN_HALF second) {                \
-    const float lhs = first, rhs = second;                                       \
-    return static_cast<float>(expression);                                       \
-  }                                                                              \
-  inline KILN_PAIR __h##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {                  \
-    return {__h##name(lhs.x, rhs.x), __h##name(lhs.y, rhs.y)};                   \
+#define KILN_BINARY(name, expression)                             \
+  inline KILN_HALF __h##name(KILN_HALF first, KILN_HALF second) { \
+    const float lhs = first, rhs = second;                        \
+    return static_cast<float>(expression);                        \
+  }                                                               \
+  inline KILN_PAIR __h##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {   \
+    return {__h##name(lhs.x, rhs.x), __h##name(lhs.y, rhs.y)};    \
   }
-#define KILN_OPERATOR(op, name)                                                                  \
-  KILN_BINARY(name, lhs op rhs)                                                                  \
-  inline KILN_HALF operator op(KILN_HALF lhs, KILN_HALF rhs) { return __h##name(lhs, rhs); }     \
-  inline KILN_PAIR operator op(KILN_PAIR lhs, KILN_PAIR rhs) { return __h##name##2(lhs, rhs); }  \
-  inline KILN_HALF& operator op##=(KILN_HALF& lhs, KILN_HALF rhs) { return lhs = lhs op rhs; }   \
-  inline KILN_PAIR& operator op##=(KILN_PAIR& lhs, KILN_PAIR rhs) { return lhs = lhs op rhs; }
+#define KILN_OPERATOR(op, name)                                                                 \
+  KILN_BINARY(name, lhs op rhs)                                                                 \
+  inline KILN_HALF operator op(KILN_HALF lhs, KILN_HALF rhs) { return __h##name(lhs, rhs); }    \
+  inline KILN_PAIR operator op(KILN_PAIR lhs, KILN_PAIR rhs) { return __h##name##2(lhs, rhs); } \
+  inline KILN_HALF& operator op##=(KILN_HALF & lhs, KILN_HALF rhs) { return lhs = lhs op rhs; } \
+  inline KILN_PAIR& operator op##=(KILN_PAIR & lhs, KILN_PAIR rhs) { return lhs = lhs op rhs; }
 KILN_OPERATOR(+, add)
 KILN_OPERATOR(-, sub)
 KILN_OPERATOR(*, mul)
@@ -131,13 +139,13 @@ inline KILN_PAIR __hfma2(KILN_PAIR lhs, KILN_PAIR rhs, KILN_PAIR addend) {
   return {__hfma(lhs.x, rhs.x, addend.x), __hfma(lhs.y, rhs.y, addend.y)};
 }
 
-#define KILN_COMPARISON(op, name)                                                             \
-  inline bool __h##name(KILN_HALF lhs, KILN_HALF rhs) { return float{lhs} op float{rhs}; }    \
-  inline bool __hb##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {                                   \
-    return __h##name(lhs.x, rhs.x) && __h##name(lhs.y, rhs.y);                                \
-  }                                                                                           \
-  inline KILN_PAIR __h##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {                               \
-    return {__h##name(lhs.x, rhs.x), __h##name(lhs.y, rhs.y)};                                \
+#define KILN_COMPARISON(op, name)                                                          \
+  inline bool __h##name(KILN_HALF lhs, KILN_HALF rhs) { return float{lhs} op float{rhs}; } \
+  inline bool __hb##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {                                \
+    return __h##name(lhs.x, rhs.x) && __h##name(lhs.y, rhs.y);                             \
+  }                                                                                        \
+  inline KILN_PAIR __h##name##2(KILN_PAIR lhs, KILN_PAIR rhs) {                            \
+    return {__h##name(lhs.x, rhs.x), __h##name(lhs.y, rhs.y)};                             \
   }
 KILN_COMPARISON(==, eq)
 KILN_COMPARISON(!=, neu)
@@ -151,8 +159,8 @@ inline bool __hne(KILN_HALF lhs, KILN_HALF rhs) { return __hlt(lhs, rhs) || __hg
 inline bool __hisnan(KILN_HALF value) { return __builtin_isnan(float{value}); }
 inline int __hisinf(KILN_HALF value) { return __builtin_isinf_sign(float{value}); }
 
-#define KILN_UNARY(name, pair_name, function)                                            \
-  inline KILN_HALF name(KILN_HALF value) { return function(float{value}); }              \
+#define KILN_UNARY(name, pair_name, function)                               \
+  inline KILN_HALF name(KILN_HALF value) { return function(float{value}); } \
   inline KILN_PAIR pair_name(KILN_PAIR pair) { return {name(pair.x), name(pair.y)}; }
 KILN_UNARY(__hneg, __hneg2, -)
 KILN_UNARY(operator-, operator-, -)
@@ -177,12 +185,12 @@ KILN_UNARY(htrunc, h2trunc, truncf)
 
 // Between threads.
 
-#define KILN_SHUFFLE(name, Type, Lane)                                                                 \
-  inline Type name(unsigned mask, Type value, Lane lane, int width = warpSize) {                  \
+#define KILN_SHUFFLE(name, Type, Lane)                                                           \
+  inline Type name(unsigned mask, Type value, Lane lane, int width = warpSize) {                 \
     return kiln_cpu::bits_as<Type>(name(mask, kiln_cpu::bits_as<unsigned>(value), lane, width)); \
   }
-#define KILN_SHUFFLES(Type)            \
-  KILN_SHUFFLE(__shfl_sync, Type, int)      \
+#define KILN_SHUFFLES(Type)                      \
+  KILN_SHUFFLE(__shfl_sync, Type, int)           \
   KILN_SHUFFLE(__shfl_up_sync, Type, unsigned)   \
   KILN_SHUFFLE(__shfl_down_sync, Type, unsigned) \
   KILN_SHUFFLE(__shfl_xor_sync, Type, int)
