@@ -93,6 +93,9 @@ std::vector<Option> parse_options(const std::vector<std::string>& arguments) {
       option = {std::string(name), std::string(*value)};
       break;
     }
+    // Kiln's headers and libcu++ need C++17, which accepts nearly all older code.
+    constexpr std::string_view too_old[] = {"c++03", "c++11", "c++14"};
+    if (option.name == "-std" && std::ranges::count(too_old, option.value) > 0) continue;
     options.push_back(std::move(option));
   }
   return options;

@@ -13,13 +13,10 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> ch
 
 /// Options that concern only the GPU's code are dropped.
 void translate(const Option& option, std::vector<std::string>& to) {
-  if (is_one_of(option.name, {"-D", "-U", "-I"})) {
+  if (is_one_of(option.name, {"-D", "-U", "-I", "-std"})) {
     to.push_back(option.spelling());
   } else if (option.name == "-include") {
     to.insert(to.end(), {option.name, option.value});
-  } else if (option.name == "-std") {
-    // The shim needs C++17, which accepts nearly all older code.
-    if (!is_one_of(option.value, {"c++03", "c++11", "c++14"})) to.push_back(option.spelling());
   } else if (is_one_of(option.name, {"-G", "--device-debug"})) {
     to.insert(to.end(), {"-g", "-O0"});
   } else if (is_one_of(option.name, {"-lineinfo", "--generate-line-info"})) {

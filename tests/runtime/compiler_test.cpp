@@ -79,7 +79,8 @@ TEST_CASE("the user's options win, in any of their spellings") {
       source, {"--std", "c++20", "-DA=1", "-D", "B=2", "--define-macro=C=3", "-DD=", "-arch=sm_80",
                "--use_fast_math", "-Xptxas", "-O2", "--maxrregcount=64"}));
   CHECK_FALSE(contains(binary.log, "followed by"));
-  CHECK_NOTHROW(compile(with_options(scale, {"-std=c++11"})));
+  CHECK_NOTHROW(
+      compile(with_options(source_of("static_assert(__cplusplus == 201703);"), {"-std=c++11"})));
   check_fails(ErrorKind::value, {"-I", "needs a value"},
               [&] { compile(with_options(scale, {"-I"})); });
 }
