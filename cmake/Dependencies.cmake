@@ -17,9 +17,10 @@ kiln_header_library(fmt HEADER fmt/format.h PACKAGE libfmt-dev DEFINES FMT_HEADE
 kiln_header_library(spdlog HEADER spdlog/spdlog.h PACKAGE libspdlog-dev DEFINES SPDLOG_FMT_EXTERNAL)
 kiln_header_library(json HEADER nlohmann/json.hpp PACKAGE nlohmann-json3-dev)
 kiln_header_library(xxhash HEADER xxhash.h PACKAGE libxxhash-dev DEFINES XXH_INLINE_ALL)
-# scripts/setup fills .deps/cuda on a machine that has no toolkit.
+# On a machine that has no toolkit, scripts/setup fills .deps/cuda and pip its build environment.
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE cuda_wheels)
 kiln_header_library(cuda HEADER cudaTypedefs.h PACKAGE "the CUDA toolkit"
-                    HINTS ${CUDAToolkit_ROOT} ${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13
+                    HINTS ${CUDAToolkit_ROOT} ${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13 ${cuda_wheels}
                           ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
 
 find_package(Threads REQUIRED)

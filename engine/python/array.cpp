@@ -43,7 +43,8 @@ Array index(const Array& array, nb::handle key) {
 
 void fill(const Array& array, nb::handle value) {
   const std::optional<Scalar> scalar = to_scalar(value);
-  if (!scalar) raise(PyExc_TypeError, "an array is filled with a number, not %s", class_name(value));
+  if (!scalar)
+    raise(PyExc_TypeError, "an array is filled with a number, not %s", class_name(value));
   array.fill(*scalar, CallStream().get());
 }
 
@@ -73,7 +74,7 @@ void assign(const Array& array, nb::handle key, nb::handle value) {
 Dims spread_dims(const nb::args& args) { return to_dims(args.size() == 1 ? args[0] : args); }
 
 Array transpose(const Array& array, const nb::args& axes) {
-  const bool reverses = axes.size() == 0 || (axes.size() == 1 && axes[0].is_none());
+  const bool reverses = axes.empty() || (axes.size() == 1 && axes[0].is_none());
   return reverses ? array.transpose() : array.transpose(spread_dims(axes));
 }
 

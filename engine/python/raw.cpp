@@ -86,7 +86,7 @@ class RawKernelObject : public Vectorcall<RawKernelObject> {
 
   Dim3 to_dim3(nb::handle value, const char* what) const {
     const nb::tuple extents = as_tuple(value, what);
-    if (extents.size() < 1 || extents.size() > 3) {
+    if (extents.empty() || extents.size() > 3) {
       raise(PyExc_ValueError, "%s: %s must have one to three extents, not %R", name_.c_str(), what,
             value.ptr());
     }

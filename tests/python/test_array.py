@@ -66,7 +66,7 @@ def test_bad_shapes(shape, error):
 
 def test_running_out_of_memory_leaves_the_device_usable():
     with pytest.raises(MemoryError):
-        kiln.empty(2**55, "uint8")
+        kiln.empty(2**42, "uint8")
     check(kiln.ones(3), np.ones(3))
 
 

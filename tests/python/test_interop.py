@@ -96,8 +96,9 @@ def mutable(request):
 
 @pytest.fixture
 def slow_copy(gpu):
-    """Reads its input only after a delay."""
-    return kiln.ElementwiseKernel("raw T x", "T y", DELAY + "y = *(const volatile T*)&x[i]", "slow")
+    """Reads and writes the first element only after a delay."""
+    body = f"if (i == 0) {DELAY} y = *(const volatile T*)&x[i]"
+    return kiln.ElementwiseKernel("raw T x", "T y", body, "slow_copy")
 
 
 @pytest.fixture(params=["library", "kiln", "both", "shared"])

@@ -250,7 +250,7 @@ def test_pycuda_s_own_operations():
     )
     combine = kiln.ElementwiseKernel(
         "pycuda::complex<double> a, pycuda::complex<double> *x, double *y, double *z",
-        "z[i] = real(a * conj(x[i])) + (y[i] > 0 ? pow(y[i], 2.0) : x[i].imag())",
+        "z[i] = real(a * conj(x[i])) + (y[i] > 0 ? fma(y[i], y[i], 0.0) : x[i].imag())",
         "combine",
         preamble="#include <pycuda-complex.hpp>",
     )

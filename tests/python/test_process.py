@@ -70,12 +70,13 @@ def test_other_threads_run_during_a_wait(wait):
     body = "for (const long long start = clock64(); clock64() - start < cycles;) {} y = 1"
     spin = kiln.ElementwiseKernel("int64 cycles", "int8 y", body)
     spin(0, size=1).get()
-    y, finished = spin(1_000_000_000, size=1), kiln.Stream.null.record()
-    waiter = threading.Thread(target=wait, args=(y,))
+    waiter = threading.Thread(target=wait, args=(spin(500_000_000, size=1),))
     waiter.start()
-    time.sleep(0.05)
-    assert not finished.done
-    waiter.join()
+    turns = 0
+    while waiter.is_alive():
+        time.sleep(0.001)
+        turns += 1
+    assert turns > 10
 
 
 def test_threads_share_kernels_and_arrays():

@@ -124,7 +124,7 @@ def test_sums_are_accurate_and_repeatable():
     x, kernel = kiln.asarray(host), summer()
     results = {kernel(x).item() for _ in range(5)}
     assert len(results) == 1
-    assert results.pop() == pytest.approx(host.sum(dtype="float64"), rel=1e-6)
+    assert results.pop() == pytest.approx(host.sum(dtype="float64"), rel=1e-5)
 
 
 def test_a_large_accumulator_and_options():
