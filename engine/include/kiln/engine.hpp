@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/graph.hpp>
 #include <kiln/kernel.hpp>
 #include <kiln/options.hpp>
 #include <kiln/raw.hpp>
@@ -78,6 +79,8 @@ class KILN_API Engine {
   /// Uses the host's CUstream. It must outlive the arrays used on it, which hold `owner` till then.
   Stream borrow_stream(std::uintptr_t handle, std::shared_ptr<void> owner = {}) const;
   Event create_event(bool timed = true) const;
+  /// Records, without running them, the calls that `calls` makes on the stream it is given.
+  Graph record(const std::function<void(const Stream&)>& calls) const;
   /// Waits for all work on the device.
   void synchronize() const;
 

@@ -5,6 +5,7 @@
 #include <kiln/plan.hpp>
 
 #include <array>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,7 +15,11 @@ namespace kiln {
 
 namespace detail {
 class KernelState;
-}
+
+template <typename Values>
+concept HostValues =
+    std::ranges::contiguous_range<Values> && Element<std::ranges::range_value_t<Values>>;
+}  // namespace detail
 
 struct ParameterInfo {
   std::string name;
@@ -30,20 +35,25 @@ struct ParameterInfo {
 class KILN_API Kernel {
  public:
   /// Takes the inputs, then every output or none, with settings anywhere. Returns the first output.
+  /// A `std::span` or another contiguous range stands for a host array of one axis.
   template <typename... Args>
-  Array operator()(const Args&... args) const {
+  Array operator()(Args&&... args) const {
     return call<1>(args...)[0];
   }
 
   /// The same, for the first `count` outputs: `auto [lo, hi] = min_max.call<2>(x)`.
   template <std::size_t count, typename... Args>
-  std::array<Array, count> call(const Args&... args) const {
+  std::array<Array, count> call(Args&&... args) const {
     std::array<Argument, sizeof...(Args)> arguments;
     std::size_t argument_count = 0;
+    std::array<Array, (detail::HostValues<Args&> + ... + 0)> views;
+    [[maybe_unused]] auto view = views.begin();
     CallOptions options;
-    [[maybe_unused]] const auto take = [&](const auto& arg) {
+    [[maybe_unused]] const auto take = [&]<typename Arg>(Arg& arg) {
       if constexpr (requires { arg.apply(options); }) {
         arg.apply(options);
+      } else if constexpr (detail::HostValues<Arg&>) {
+        arguments[argument_count++] = *view++ = Array::on_host(arg);
       } else {
         arguments[argument_count++] = arg;
       }
@@ -57,6 +67,11 @@ class KILN_API Kernel {
   /// Queues the kernel, and returns the outputs that it created because none were passed. If every
   /// array is in host memory, the call goes through the device and the results come back.
   std::vector<Array> launch(std::span<const Argument> arguments, const CallOptions& options) const;
+
+  /// Compiles and loads, on another thread, what a call with such arguments needs. The future holds
+  /// any error, and waits for that thread when it is destroyed.
+  [[nodiscard]] std::future<void> warm_up(std::vector<ArgumentSpec> arguments,
+                                          const CallOptions& options = {}) const;
 
   const std::string& name() const;
   const Definition& definition() const;

@@ -14,6 +14,7 @@ class StreamState;
 }  // namespace detail
 
 class Event;
+class Graph;
 
 /// A queue of device work, made by an Engine. Copies refer to the same queue.
 class KILN_API Stream {
@@ -28,6 +29,12 @@ class KILN_API Stream {
   void wait(const Event& event) const;
   /// Work queued from now on waits for all that `other` holds now.
   void wait(const Stream& other) const;
+
+  /// Until `end_capture`, work queued here is recorded and not run. Not for the default stream.
+  void begin_capture() const;
+  Graph end_capture() const;
+  /// Whether Kiln or the host is capturing the stream.
+  bool is_capturing() const;
 
  private:
   friend detail::Access;
