@@ -38,15 +38,6 @@ bool is_on_host(KernelState& kernel, std::span<const Argument> arguments) {
   return host_name != nullptr;
 }
 
-Scalar convert(const KernelState& kernel, int parameter, const Scalar& value, DType dtype) {
-  try {
-    return value.to(dtype);
-  } catch (const Error& error) {
-    fail(error.kind(), "{}: argument '{}': {}", kernel.program.name,
-         kernel.program.parameters[parameter].name, error.what());
-  }
-}
-
 /// As a 0-d array. It launches nothing, which could displace the caller's prepared call.
 Array upload(const Scalar& value, StreamState& stream) {
   Array array = EngineState::allocate({}, value.dtype(), stream);
@@ -87,7 +78,8 @@ std::vector<Array> launch(KernelState& kernel, PreparedCall& call,
       Access::find_storage(*array)->use_on(stream);
       put_address(offset, array->data());
     } else {
-      const Scalar value = convert(kernel, at, arguments[at].scalar(), call.dtypes[at]);
+      const Scalar value =
+          convert_argument(kernel.program, at, arguments[at].scalar(), call.dtypes[at]);
       if (std::ranges::count(call.scalars_in_memory, at) == 0) [[likely]] {
         std::memcpy(block + offset, value.data(), size_of(DType::complex128));
       } else {
@@ -126,6 +118,16 @@ std::vector<Array> launch_overlapping(KernelState& kernel, std::span<const Argum
 }
 
 }  // namespace
+
+Scalar convert_argument(const codegen::Program& program, int parameter, const Scalar& value,
+                        DType dtype) {
+  try {
+    return value.to(dtype);
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: argument '{}': {}", program.name, program.parameters[parameter].name,
+         error.what());
+  }
+}
 
 std::vector<Array> dispatch(KernelState& kernel, std::span<const Argument> arguments,
                             const CallOptions& options) {

@@ -65,6 +65,17 @@ detail::KernelState::KernelState(std::shared_ptr<EngineState> owner, Definition 
       parameters(describe(program)),
       variants(*engine, definition, program) {}
 
+const detail::DerivedKernels& detail::KernelState::derived(
+    const std::string& key, const std::function<DerivedKernels()>& make) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
+  }
+  DerivedKernels made = make();  // It may wait for the device, so it holds no lock.
+  const std::scoped_lock lock(mutex_);
+  return derived_.try_emplace(key, std::move(made)).first->second;
+}
+
 std::vector<Array> Kernel::launch(std::span<const Argument> arguments,
                                   const CallOptions& options) const {
   return detail::dispatch(*state_, arguments, options);

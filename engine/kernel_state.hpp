@@ -3,13 +3,18 @@
 #include <kiln/kernel.hpp>
 
 #include "codegen/program.hpp"
+#include "engine/derived_kernels.hpp"
 #include "engine/variant_table.hpp"
 
 namespace kiln::detail {
 
-class KernelState {
+class KernelState : public std::enable_shared_from_this<KernelState> {
  public:
   KernelState(std::shared_ptr<EngineState> owner, Definition written);
+
+  /// The kernels that do this one's work in parts, which `make` gives the first time for each key.
+  const DerivedKernels& derived(const std::string& key,
+                                const std::function<DerivedKernels()>& make);
 
   const std::shared_ptr<EngineState> engine;
   const std::uint64_t id;  ///< Unlike the address, never reused.
@@ -17,6 +22,10 @@ class KernelState {
   const codegen::Program program;
   const std::vector<ParameterInfo> parameters;
   VariantTable variants;
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, DerivedKernels> derived_;
 };
 
 }  // namespace kiln::detail
