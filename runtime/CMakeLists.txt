@@ -18,5 +18,9 @@ kiln_embed(kiln_runtime FUNCTION kiln::runtime::cpu::shim_headers
 
 # The last place where NVRTC is looked for at run time.
 cmake_path(GET KILN_cuda_INCLUDE_DIR PARENT_PATH toolkit)
+if(SKBUILD)
+  # pip deletes its build environment, and anyone could then put a library at that path.
+  set(toolkit /usr/local/cuda)
+endif()
 set_source_files_properties(cuda/nvrtc_search.cpp PROPERTIES
                             COMPILE_DEFINITIONS KILN_BUILD_TOOLKIT="${toolkit}")
