@@ -3,11 +3,13 @@
 // <root>/kiln.usage   one byte long for each block in use
 #include "cache/folder.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 
 #include "core/fail.hpp"
 
@@ -42,15 +44,18 @@ const std::string& entry_pattern() {
   return pattern;
 }
 
-/// Empty if the folder cannot be read. Another process may be deleting it.
-std::vector<fs::directory_entry> children(const fs::path& folder) {
-  std::vector<fs::directory_entry> found;
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
-       at.increment(error)) {
-    found.push_back(*at);
+/// The paths in `folder` whose names fit one of the patterns. None if the folder cannot be read:
+/// another process may be deleting it.
+std::vector<std::string> find_in(const std::string& folder,
+                                 std::initializer_list<std::string_view> patterns) {
+  std::vector<std::string> paths;
+  const auto close = [](DIR* open) { closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> listing(opendir(folder.c_str()));
+  while (const dirent* child = listing ? readdir(listing.get()) : nullptr) {
+    const auto is_fit = [&](std::string_view pattern) { return fits(child->d_name, pattern); };
+    if (std::ranges::any_of(patterns, is_fit)) paths.push_back(folder + '/' + child->d_name);
   }
-  return found;
+  return paths;
 }
 
 void check_private(const std::string& path, const struct stat& status) {
@@ -90,12 +95,7 @@ std::string Folder::entry_path(const Key& key, std::string_view producer) const 
 }
 
 std::vector<std::string> Folder::entry_paths(const Key& key) const {
-  const std::string pattern = key.digest().hex() + entry_pattern().substr(Digest::hex_size);
-  std::vector<std::string> paths;
-  for (const auto& child : children(shard_path(key))) {
-    if (fits(child.path().filename().native(), pattern)) paths.push_back(child.path());
-  }
-  return paths;
+  return find_in(shard_path(key), {key.digest().hex() + entry_pattern().substr(Digest::hex_size)});
 }
 
 std::optional<std::string> Folder::read(const std::string& path, bool mark_used) {
@@ -157,19 +157,15 @@ void Folder::charge(std::uint64_t size, std::uint64_t max_size) const {
 std::vector<StoredFile> Folder::scan() const {
   const std::string temporary_pattern = entry_pattern() + ".################.tmp";
   std::vector<StoredFile> files;
-  for (const auto& shard : children(root_)) {
-    std::error_code ignored;
-    if (!fits(shard.path().filename().native(), std::string(shard_digits, '#'))) continue;
-    if (shard.is_symlink(ignored)) continue;
-    for (const auto& child : children(shard)) {
-      const std::string name = child.path().filename();
-      const bool is_temporary = fits(name, temporary_pattern);
-      if (!is_temporary && !fits(name, entry_pattern())) continue;
+  for (const std::string& shard : find_in(root_, {std::string(shard_digits, '#')})) {
+    if (std::error_code ignored; fs::is_symlink(shard, ignored)) continue;
+    for (const std::string& path : find_in(shard, {entry_pattern(), temporary_pattern})) {
       struct stat status{};
-      if (lstat(child.path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+      if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
       const auto used = std::chrono::system_clock::from_time_t(status.st_mtim.tv_sec) +
                         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
-      files.push_back({child.path(), blocks_of(status.st_size) * block_size, used, is_temporary});
+      files.push_back(
+          {path, blocks_of(status.st_size) * block_size, used, !path.ends_with(entry_suffix)});
     }
   }
   std::ranges::sort(files, {}, &StoredFile::last_used);

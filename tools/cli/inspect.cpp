@@ -7,13 +7,15 @@
 namespace kiln::cli {
 namespace {
 
-std::string default_arch() {
+/// Empty for the engine's own GPU, whose size then shapes the grid.
+std::string default_arch(const Engine& engine) {
   try {
-    return Engine({.device = "cuda"}).device().arch;
+    Engine({.device = "cuda"}).device();
+    if (engine.device().is_gpu) return "";
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable) throw;
-    return "sm_90";
   }
+  return "sm_90";
 }
 
 std::vector<ArgumentSpec> specs_of(const Call& call) {
@@ -87,7 +89,7 @@ std::string code_to_show(const InspectRequest& request, const Inspection& inspec
 int inspect(const InspectRequest& request) {
   if (request.interleave && request.show != "ptx") fail_usage("--interleave needs --show ptx");
   const Call call(request, Purpose::inspect);
-  const std::string arch = request.arch.empty() ? default_arch() : request.arch;
+  const std::string arch = request.arch.empty() ? default_arch(call.engine) : request.arch;
   if (request.show == "source" && !request.json) {
     fmt::print("{}", source_of(call, arch));  // It is wanted most when it does not compile.
     return 0;
