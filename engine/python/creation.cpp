@@ -52,7 +52,7 @@ nb::object as_array(nb::handle value, nb::handle dtype, Order order, bool copy) 
 
   const Array* const own = find_array(value);
   std::optional<ForeignArray> foreign;
-  if (!own && !is_numpy_array(value)) foreign = import_array(value, stream, Tenure::open_ended);
+  if (!own) foreign = import_array(value, stream, Tenure::open_ended);
   if (!own && !foreign) return from_host(value);
 
   const Array& source = own ? *own : foreign->array;
@@ -71,10 +71,8 @@ nb::object as_array(nb::handle value, nb::handle dtype, Order order, bool copy) 
 
 nb::object as_numpy(nb::handle value, nb::handle stream, Order order, nb::handle out) {
   if (const Array* array = find_array(value)) return download(*array, stream, order, out);
-  if (!is_numpy_array(value)) {
-    if (const auto foreign = import_array(value, CallStream(stream), Tenure::one_call)) {
-      return download(foreign->array, stream, order, out);
-    }
+  if (const auto foreign = import_array(value, CallStream(stream), Tenure::one_call)) {
+    return download(foreign->array, stream, order, out);
   }
   nb::object values = numpy().attr("asarray")(value, "order"_a = order);
   if (out.is_none()) return values;
@@ -85,8 +83,8 @@ nb::object as_numpy(nb::handle value, nb::handle stream, Order order, nb::handle
 Array from_dlpack(nb::handle value, std::optional<bool> copy) {
   const CallStream stream;
   const Array* const own = find_array(value);
-  const ForeignArray source = own ? ForeignArray{*own, stream.handle()}
-                                  : import_dlpack(value, stream, Tenure::open_ended);
+  const ForeignArray source =
+      own ? ForeignArray{*own, stream.handle()} : import_dlpack(value, stream, Tenure::open_ended);
   if (copy != true && !source.array.is_on_host()) return source.array;
   if (copy == false) raise(PyExc_BufferError, "a host array reaches the GPU only as a copy");
   Array result = copy_to_device(source.array, "K", stream);

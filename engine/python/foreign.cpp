@@ -106,8 +106,9 @@ class Offer {
 
 void describe(const dlpack::Tensor& tensor, Offer& offer) {
   check_reachable(tensor.device);
-  const auto* const entry = std::ranges::find(
-      all_dtypes, tensor.dtype, [](const DTypeInfo& info) { return dlpack::data_type(info.dtype); });
+  const auto* const entry = std::ranges::find(all_dtypes, tensor.dtype, [](const DTypeInfo& info) {
+    return dlpack::data_type(info.dtype);
+  });
   if (entry == all_dtypes.end()) {
     raise(PyExc_TypeError, "Kiln has no arrays of DLPack type code %d with %d bits and %d lanes",
           static_cast<int>(tensor.dtype.code), tensor.dtype.bits, tensor.dtype.lanes);
@@ -272,6 +273,7 @@ std::optional<ForeignArray> try_cuda_array_interface(nb::handle object, const Ca
 
 std::optional<ForeignArray> import_array(nb::handle object, const CallStream& stream,
                                          Tenure tenure) {
+  if (is_from_numpy(object)) return std::nullopt;
   if (auto foreign = try_dlpack(object, stream, tenure)) return foreign;
   return try_cuda_array_interface(object, stream, tenure);
 }

@@ -21,7 +21,8 @@ struct ForeignArray {
   std::optional<std::uintptr_t> library_stream;
 };
 
-/// Views `object`, with its contents ready in the order of `stream`. Nothing if it is no array.
+/// Views `object`, with its contents ready in the order of `stream`. Nothing if it is no array,
+/// or is NumPy's.
 std::optional<ForeignArray> import_array(nb::handle object, const CallStream& stream,
                                          Tenure tenure);
 

@@ -100,6 +100,10 @@ nb::handle numpy() { return names().module; }
 
 bool is_numpy_array(nb::handle value) { return is_instance(value, names().ndarray); }
 
+bool is_from_numpy(nb::handle value) {
+  return is_numpy_array(value) || is_instance(value, names().generic);
+}
+
 DType to_dtype(nb::handle spec) {
   if (PyUnicode_Check(spec.ptr()) && spec.equal(nb::str("bfloat16"))) return DType::bfloat16;
   if (const auto found = find_by_identity(spec)) return *found;
@@ -125,7 +129,7 @@ std::optional<Scalar> from_numpy_scalar(nb::handle value) {
 }
 
 std::optional<std::span<const std::byte>> record_bytes(nb::handle value) {
-  if (!is_numpy_array(value) && !is_instance(value, names().generic)) return std::nullopt;
+  if (!is_from_numpy(value)) return std::nullopt;
   const nb::object dtype = dtype_attribute(value);
   if (dtype.attr("names").is_none()) return std::nullopt;
   if (to_integer(value.attr("size")) != 1 || !is_true(dtype.attr("isnative")) ||

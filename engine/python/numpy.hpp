@@ -14,6 +14,8 @@ namespace kiln::python {
 nb::handle numpy();
 
 bool is_numpy_array(nb::handle value);
+/// An array or a scalar, of any dtype.
+bool is_from_numpy(nb::handle value);
 
 /// Takes whatever `numpy.dtype` does, and "bfloat16".
 DType to_dtype(nb::handle spec);

@@ -49,6 +49,7 @@ def test_constructors():
     check(kiln.arange(1, 2, 0.25, "float32"), np.arange(1, 2, 0.25, "float32"))
     check(kiln.asarray([[1, 2], [3, 4]], "float16"), np.float16([[1, 2], [3, 4]]))
     check(kiln.asarray(2.5), np.float64(2.5))
+    check(kiln.asarray(np.int8(3), "float32"), np.float32(3))
     check(kiln.zeros_like(kiln.ones((2, 3), "int8")), np.zeros((2, 3), "int8"))
     assert kiln.empty_like(kiln.ones((2, 3)), "bool").dtype == bool
     assert kiln.empty((2, 3), "int32", order="F").strides == (4, 8)
