@@ -1,6 +1,7 @@
 // What the schedules share: how a pack of neighbouring elements lies in each operand.
 #pragma once
 
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -8,8 +9,16 @@
 
 namespace kiln::codegen {
 
-constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) { return (value + by - 1) / by; }
-constexpr std::int64_t round_up(std::int64_t value, std::int64_t to) { return divide_up(value, to) * to; }
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) {
+  return (value + by - 1) / by;
+}
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t to) {
+  return divide_up(value, to) * to;
+}
+
+constexpr std::int64_t power_above(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+}
 
 /// How a track holds packs of `lanes` elements that lie along `axes[fast]`, each within one row and
 /// at a multiple of `lanes` from `skipped` elements in.

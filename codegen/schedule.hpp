@@ -14,10 +14,13 @@ namespace kiln::codegen {
 inline constexpr int block_threads = 256;
 /// The widest load or store.
 inline constexpr int vector_bytes = 16;
+/// The unit in which the L2 cache is written. Writing part of one makes it fetch the rest.
+inline constexpr int sector_bytes = 32;
 /// A layout with more axes than this after merging runs on the general variant.
 inline constexpr int max_tuned_rank = 6;
 
-/// A stream's memory for split reductions: a counter for each group of blocks, then partial results.
+/// A stream's memory for split reductions: a counter for each group of blocks, then partial
+/// results.
 inline constexpr std::int64_t scratch_groups = 4096;
 inline constexpr std::int64_t scratch_counter_bytes = scratch_groups * 4;
 inline constexpr std::int64_t scratch_bytes = 8 << 20;

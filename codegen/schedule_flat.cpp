@@ -24,16 +24,17 @@ Access flat_access(const Layout& layout, int track, int lanes, std::int64_t skip
     row.extent *= outer->extent;
   }
   axes.insert(axes.end(), outer, layout.axes.end());
-  const bool crosses_rows = axes.size() > 1 && axes.front().extent % lanes != 0;
+  const bool crosses_rows = axes.size() > 1 && (axes.front().extent % lanes != 0 || skipped != 0);
   if (crosses_rows && layout.tracks[track].is_array()) return Access::gather;
   return access_within_rows(layout.tracks[track], track, axes, 0, lanes, skipped);
 }
 
-/// On a single axis, a few elements can be left over in front so that the output is aligned.
+/// A few elements can be left over in front, so that the output is aligned.
 std::int64_t elements_to_align_output(const Layout& layout, int lanes) {
   const auto output = std::ranges::find_if(layout.tracks, &Track::is_written);
-  if (layout.rank() > 1 || output == layout.tracks.end()) return 0;
-  const auto start = static_cast<std::int64_t>(output->address % vector_bytes) / output->element_size;
+  if (output == layout.tracks.end()) return 0;
+  const auto start =
+      static_cast<std::int64_t>(output->address % vector_bytes) / output->element_size;
   return -(start + output->origin) & (lanes - 1);
 }
 
@@ -44,7 +45,7 @@ std::optional<Packing> try_packing(const Layout& layout, int lanes) {
     // A broadcast operand comes from the cache, where only the number of registers matters.
     const bool by_lane = access == Access::gather || access == Access::strided;
     if (layout.is_streamed(track) ? !is_efficient(layout.tracks[track], access, lanes)
-                                  : by_lane && lanes > knob("bylane", 8)) {
+                                  : by_lane && lanes > 8) {
       return std::nullopt;
     }
     packing.accesses.push_back({access});
@@ -57,14 +58,15 @@ Packing choose_packing(const ScheduleRequest& request) {
   const bool one_lane = request.general || request.indexes_by_position ||
                         request.pinned_block_size ||
                         std::ranges::any_of(layout.tracks, &Track::in_memory);
-  for (int lanes = one_lane ? 1 : knob("flatbytes", vector_bytes) / widest_element(layout.tracks);; lanes /= 2) {
+  for (int lanes = one_lane ? 1 : vector_bytes / widest_element(layout.tracks);; lanes /= 2) {
     if (std::optional<Packing> packing = try_packing(layout, std::max(lanes, 1))) return *packing;
   }
 }
 
 /// An H100 needs about 32 bytes a thread on the move, loads and stores together. More only costs
 /// compile time.
-int choose_slots(const ScheduleRequest& request, int lanes) {
+int choose_slots(const ScheduleRequest& request, const std::vector<TrackAccess>& accesses,
+                 int lanes) {
   if (request.general || request.pinned_block_size) return 1;
   if (request.indexes_by_position) return knob("rawslots", 4);
   const Layout& layout = request.layout;
@@ -73,15 +75,16 @@ int choose_slots(const ScheduleRequest& request, int lanes) {
   for (int track = 0; track < layout.track_count(); ++track) {
     if (layout.is_streamed(track)) streamed_bytes += layout.tracks[track].element_size;
   }
-  int elements = vector_bytes / widest * (streamed_bytes < 2 * widest ? knob("lone", 2) : 1);
-  if (lanes * widest < 16) elements *= knob("narrowmul", 1);
-  return std::clamp(elements / lanes, 1, std::max(knob("flatcap", 16) / lanes, 2));
+  const bool gathers = std::ranges::count(accesses, Access::gather, &TrackAccess::access) > 0;
+  const int bytes = streamed_bytes < 2 * widest && !gathers ? 2 * vector_bytes : vector_bytes;
+  return std::clamp(bytes / widest / lanes, 1, std::max(16 / lanes, 2));
 }
 
 std::string_view reason_for(const ScheduleRequest& request, int lanes) {
   if (request.general) return "the general variant serves every layout";
   if (request.pinned_block_size) return "the code sees its thread, so element i runs on thread i";
-  if (request.indexes_by_position) return "the code indexes arrays by i, so threads take adjacent elements";
+  if (request.indexes_by_position)
+    return "the code indexes arrays by i, so threads take adjacent elements";
   if (std::ranges::any_of(request.layout.tracks, &Track::in_memory)) {
     return "an operand's address is visible or shared, so it stays in memory";
   }
@@ -102,7 +105,7 @@ Schedule schedule_flat(const ScheduleRequest& request) {
   Blocking& blocking = schedule.blocking;
   if (!request.general) {
     blocking = {.lanes = packing.lanes,
-                .slots = choose_slots(request, packing.lanes),
+                .slots = choose_slots(request, schedule.accesses, packing.lanes),
                 .rank = layout.rank(),
                 .wide = layout.needs_wide_indices()};
   }
@@ -110,10 +113,12 @@ Schedule schedule_flat(const ScheduleRequest& request) {
   const std::int64_t total = volume(layout.axes);
   const std::int64_t begin = std::min(packing.skipped, total);
   const std::int64_t packs = (total - begin) / blocking.lanes;
-  schedule.blocks = std::max<std::int64_t>(divide_up(packs, std::int64_t{schedule.threads} * blocking.slots), 1);
+  schedule.blocks =
+      std::max<std::int64_t>(divide_up(packs, std::int64_t{schedule.threads} * blocking.slots), 1);
 
   LaunchWords& words = schedule.structs.emplace_back(blocking.wide);
-  words.add_walk(layout.axes, blocking.rank, origins_of(layout.tracks), layout.axes.front().strides);
+  words.add_walk(layout.axes, blocking.rank, origins_of(layout.tracks),
+                 layout.axes.front().strides);
   words.add(begin);
   words.add(begin + packs * blocking.lanes);
   words.add(total - packs * blocking.lanes);

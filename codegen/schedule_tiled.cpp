@@ -31,10 +31,11 @@ std::vector<int> memory_order(const Layout& layout, int track) {
 std::optional<std::int64_t> bytes_in_order(const Layout& layout, int track) {
   std::int64_t bytes = layout.tracks[track].element_size;
   for (auto axis = layout.axes.begin(); axis != layout.axes.end() && bytes > 0; ++axis) {
-    const bool skips_a_faster_one = std::any_of(axis + 1, layout.axes.end(), [&](const Axis& later) {
-      return later.strides[track] != 0 &&
-             std::abs(later.strides[track]) < std::abs(axis->strides[track]);
-    });
+    const bool skips_a_faster_one =
+        std::any_of(axis + 1, layout.axes.end(), [&](const Axis& later) {
+          return later.strides[track] != 0 &&
+                 std::abs(later.strides[track]) < std::abs(axis->strides[track]);
+        });
     if (skips_a_faster_one) return bytes;
     bytes *= axis->extent;
   }
@@ -62,7 +63,8 @@ struct ViewTrack {
 
 class TiledPlanner {
  public:
-  explicit TiledPlanner(const Layout& layout) : layout_(layout), wide_(layout.needs_wide_indices()) {
+  explicit TiledPlanner(const Layout& layout)
+      : layout_(layout), wide_(layout.needs_wide_indices()) {
     TileOrder& output = orders_.emplace_back(TileOrder{std::vector<int>(layout.rank())});
     std::iota(output.axes.begin(), output.axes.end(), 0);
     const auto written = std::ranges::find_if(layout.tracks, &Track::is_written);
@@ -79,9 +81,13 @@ class TiledPlanner {
   }
 
   Schedule plan() {
-    const int elements = elements_a_thread();
+    int elements = elements_a_thread();
     Schedule schedule{.reason = reason()};
     choose_packs(schedule, std::min(elements, max_lanes));
+    TileOrder& output = orders_.front();
+    output.is_realigned = output.lanes == 1 && knob("realign", 1) && has_unaligned_rows();
+    if (knob("halftile", 0) && output.element_size >= 2 && output.lanes == 1 && elements == 16)
+      elements = 8;
     tile_ = choose_tile(layout_, orders_, elements);
     lay_out_repeats();
     const int lanes = orders_.front().lanes;
@@ -89,7 +95,8 @@ class TiledPlanner {
                          .lanes = lanes,
                          .slots = elements / lanes,
                          .rank = layout_.rank(),
-                         .wide = wide_};
+                         .wide = wide_,
+                         .realigned = output.is_realigned};
 
     std::vector<ViewTrack> tracks;
     for (int track = 0; track < layout_.track_count(); ++track) {
@@ -115,9 +122,10 @@ class TiledPlanner {
   /// and very short ones do not even coalesce.
   void add_order(int track) {
     const std::optional<std::int64_t> bytes = bytes_in_order(layout_, track);
-    if (!bytes || *bytes >= knob("tilebelow", 1024)) return;
+    if (!bytes || *bytes >= 1024) return;
     const Track& operand = layout_.tracks[track];
-    const bool is_staged = *bytes < knob("stagebelow", 32) && !operand.is_written && staged_.size() < max_staged;
+    const bool is_staged =
+        *bytes < sector_bytes && !operand.is_written && staged_.size() < max_staged;
     if (is_staged) staged_.emplace_back(track, orders_.size());
     orders_.push_back({memory_order(layout_, track), operand.element_size, 1, is_staged});
   }
@@ -130,8 +138,10 @@ class TiledPlanner {
   }
 
   std::string_view reason() const {
-    if (!staged_.empty()) return "an input's fast axis is not the output's, so it crosses shared memory";
-    if (orders_.size() > 1) return "the operands agree only on short runs, which a box keeps together";
+    if (!staged_.empty())
+      return "an input's fast axis is not the output's, so it crosses shared memory";
+    if (orders_.size() > 1)
+      return "the operands agree only on short runs, which a box keeps together";
     return "a large operand is broadcast, so its repeats are visited while it is cached";
   }
 
@@ -145,8 +155,21 @@ class TiledPlanner {
       if (staged_order(track) != nullptr) staged_bytes += size;
     }
     int elements = knob("tileelements", 16);
-    while (elements > 1 && (elements * bytes > knob("tilebytes", 192) || elements * staged_bytes > 64)) elements /= 2;
+    while (elements > 1 &&
+           (elements * bytes > knob("tilebytes", 192) || elements * staged_bytes > 64))
+      elements /= 2;
     return elements;
+  }
+
+  /// Rotating costs instructions, which single bytes cannot spare, and needs runs of some length.
+  bool has_unaligned_rows() const {
+    const auto written = std::ranges::find_if(layout_.tracks, &Track::is_written);
+    if (written == layout_.tracks.end() || written->element_size < knob("realignsize", 2) ||
+        layout_.axes[0].extent < 64) {
+      return false;
+    }
+    const auto track = static_cast<int>(written - layout_.tracks.begin());
+    return access_of(track, 0, sector_bytes / written->element_size) == Access::shifted;
   }
 
   Access access_of(int track, int fast, int lanes) const {
@@ -204,19 +227,19 @@ class TiledPlanner {
 
   ViewTrack in_copy(const TileOrder& order) const { return {0, staged_copy(tile_, order).strides}; }
 
-  std::int64_t boxes_along(int axis) const { return divide_up(layout_.axes[axis].extent, tile_[axis]); }
+  std::int64_t boxes_along(int axis) const {
+    return divide_up(layout_.axes[axis].extent, tile_[axis]);
+  }
 
   /// Boxes that share memory run close in time: first the repeats of a broadcast operand, then the
-  /// neighbours that a run was cut from.
+  /// neighbours that a run was cut from, the output's before the inputs'.
   std::vector<int> grid_order() const {
     std::vector<int> axes = orders_.front().axes;
     std::ranges::stable_sort(axes, {}, [&](int axis) {
-      if (rereads_from_memory(layout_, axis)) return std::int64_t{0};
+      if (rereads_from_memory(layout_, axis)) return 0;
       const bool is_cut = std::ranges::any_of(
           orders_, [&](const TileOrder& order) { return cut_axis(layout_, tile_, order) == axis; });
-      if (knob("gridorder", 0) == 1) return is_cut ? std::int64_t{1} : 2;
-      if (knob("gridorder", 0) == 2) return is_cut ? std::int64_t{10} - axis : 20;
-      return is_cut ? boxes_along(axis) : std::numeric_limits<std::int64_t>::max();
+      return is_cut ? 1 : 2;
     });
     return axes;
   }
@@ -264,7 +287,8 @@ class TiledPlanner {
 
   /// A slot's part of each track. One that is not needed repeats an earlier one.
   std::vector<std::int64_t> slot_offsets(const TileOrder& order, const Cover& covered,
-                                         const std::vector<Axis>& threads, std::int64_t slot) const {
+                                         const std::vector<Axis>& threads,
+                                         std::int64_t slot) const {
     std::vector<std::int64_t> offsets(threads.front().strides.size());
     std::int64_t repeating_threads = 0;
     for (std::size_t at = 0; at < threads.size(); ++at) {

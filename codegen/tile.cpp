@@ -2,16 +2,27 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
+#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 
 namespace kiln::codegen {
 namespace {
 
+/// Gives up to a quarter of the threads, if the rest then store whole sectors.
+std::int64_t whole_sectors(std::int64_t threads, std::int64_t bytes_each) {
+  const std::int64_t unit = sector_bytes / std::gcd(sector_bytes, bytes_each);
+  return 4 * (threads % unit) <= threads ? threads - threads % unit : threads;
+}
+
 class TileGrower {
  public:
   TileGrower(const Layout& layout, std::span<const TileOrder> orders, int elements)
-      : layout_(layout), orders_(orders), elements_(elements), granule_(Dims::filled(layout.rank(), 1)) {
+      : layout_(layout),
+        orders_(orders),
+        elements_(elements),
+        granule_(Dims::filled(layout.rank(), 1)) {
     for (const TileOrder& order : orders) {
       std::int64_t& granule = granule_[order.axes.front()];
       granule = std::max<std::int64_t>(granule, order.lanes);
@@ -24,8 +35,8 @@ class TileGrower {
     std::vector<const TileOrder*> growing;
     for (const TileOrder& order : orders_) growing.push_back(&order);
     while (!growing.empty()) {
-      const auto shortest =
-          std::ranges::min_element(growing, {}, [&](const TileOrder* order) { return run_bytes(*order); });
+      const auto shortest = std::ranges::min_element(
+          growing, {}, [&](const TileOrder* order) { return run_bytes(*order); });
       const std::optional<int> axis = cut_axis(layout_, tile_, **shortest);
       if (!axis || !lengthen(*axis)) growing.erase(shortest);
     }
@@ -39,7 +50,7 @@ class TileGrower {
       bytes *= tile_[axis];
       if (tile_[axis] < layout_.axes[axis].extent) break;
     }
-    return bytes;
+    return order.is_realigned ? bytes / knob("realignweight", 4) : bytes;
   }
 
   /// Where few boxes span an axis they are made equal, so that the last is not nearly empty.
@@ -64,10 +75,12 @@ class TileGrower {
     int bits = thread_field_bits;
     for (int axis = 0; axis < layout_.rank(); ++axis) bits += field_bits(layout_, tile_, axis);
     return bits <= 32 && std::ranges::all_of(orders_, [&](const TileOrder& order) {
-      if (!order.is_staged && &order != orders_.data()) return true;
-      return element_count(cover(tile_, order).slots) * order.lanes <= elements_ &&
-             (!order.is_staged || staged_copy(tile_, order).size <= block_threads * elements_ / 8 * 9);
-    });
+             if (!order.is_staged && &order != orders_.data()) return true;
+             if (order.is_realigned && tile_[0] > block_threads) return false;
+             return element_count(cover(tile_, order).slots) * order.lanes <= elements_ &&
+                    (!order.is_staged ||
+                     staged_copy(tile_, order).size <= block_threads * elements_ / 8 * 9);
+           });
   }
 
   const Layout& layout_;
@@ -83,10 +96,15 @@ Cover cover(const Dims& tile, const TileOrder& order) {
   Cover cover{tile, tile, tile};
   cover.packs[order.axes.front()] /= order.lanes;
   std::int64_t room = block_threads;
+  std::int64_t bytes = std::int64_t{order.element_size} * order.lanes;
   for (const int axis : order.axes) {
     cover.threads[axis] = std::min(cover.packs[axis], room);
+    if (cover.threads[axis] < cover.packs[axis] && !order.is_staged && knob("sectorthreads", 1)) {
+      cover.threads[axis] = whole_sectors(cover.threads[axis], bytes);
+    }
+    bytes *= cover.threads[axis];
     cover.slots[axis] = divide_up(cover.packs[axis], cover.threads[axis]);
-    room /= cover.threads[axis];
+    room = cover.slots[axis] > 1 ? 1 : room / cover.threads[axis];
   }
   return cover;
 }

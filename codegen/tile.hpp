@@ -15,6 +15,7 @@ struct TileOrder {
   int element_size = 0;
   int lanes = 1;  ///< Of its packs, which lie along `axes[0]`.
   bool is_staged = false;
+  bool is_realigned = false;  ///< Threads must span its runs, which are best long.
 };
 
 /// How many threads lie along each axis, and how many slots each of them needs to span the box.

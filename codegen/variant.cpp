@@ -15,8 +15,8 @@ namespace kiln::codegen {
 namespace {
 
 constexpr std::string_view schedule_names[] = {"flat", "tiled", "rows", "columns"};
-constexpr std::string_view access_names[] = {"scalar", "pointer", "raw",     "raw_strided",
-                                             "vector", "shifted", "splat",   "strided",
+constexpr std::string_view access_names[] = {"scalar", "pointer", "raw",   "raw_strided",
+                                             "vector", "shifted", "splat", "strided",
                                              "gather", "staged",  "memory"};
 
 bool is_reduction(ScheduleKind kind) { return kind >= ScheduleKind::rows; }
@@ -36,7 +36,8 @@ class Scanner {
   int number_after(std::string_view prefix, int otherwise) {
     if (!take(prefix)) return otherwise;
     int value = 0;
-    rest_.remove_prefix(std::from_chars(rest_.data(), rest_.data() + rest_.size(), value).ptr - rest_.data());
+    rest_.remove_prefix(std::from_chars(rest_.data(), rest_.data() + rest_.size(), value).ptr -
+                        rest_.data());
     return std::clamp(value, 0, max_rank);
   }
 
@@ -69,6 +70,8 @@ Blocking scan_blocking(Scanner& scanner) {
   blocking.rank = scanner.number_after(" rank ", 0);
   blocking.kept_rank = scanner.number_after("+", 0);
   blocking.wide = scanner.take(" wide");
+  blocking.unsplit = scanner.take(" unsplit");
+  blocking.realigned = scanner.take(" realigned");
   return blocking;
 }
 
@@ -103,6 +106,8 @@ std::string to_string(const Variant& variant) {
                    blocking.rank);
   }
   if (blocking.wide && !blocking.is_general()) text += " wide";
+  if (blocking.unsplit) text += " unsplit";
+  if (blocking.realigned) text += " realigned";
   if (variant.loop_rank > 0) fmt::format_to(out, " ndim {}", variant.loop_rank);
   if (variant.signed_i) text += " signed i";
 

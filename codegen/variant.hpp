@@ -39,7 +39,9 @@ struct Blocking {
   int kept_slots = 1;  ///< Reductions: outputs, or packs of them, that a thread owns.
   int rank = 0;        ///< Of the walk (the reduced one); 0 leaves it to run time.
   int kept_rank = 0;
-  bool wide = true;  ///< 64-bit indices.
+  bool wide = true;        ///< 64-bit indices.
+  bool unsplit = false;    ///< Reductions: leaves out the code that shares an output among blocks.
+  bool realigned = false;  ///< Tiles: rotates the output's runs onto whole sectors.
 
   bool is_general() const { return rank == 0; }
   friend bool operator==(const Blocking&, const Blocking&) = default;

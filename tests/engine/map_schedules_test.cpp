@@ -61,17 +61,21 @@ constexpr DType f64 = DType::float64;
 TEST_CASE("the flat schedule") {
   check_map("flat 4x1 rank 1: float32 vector, float32 vector, float32 vector",
             {{{f32, {37, 111}}, {f32, {37, 111}}, {f32, {37, 111}}}});
-  check_map("flat 16x1 rank 1: uint8 vector, uint8 shifted, uint8 vector",
-            {{{u8, {9001}, {.offset = 5}}, {u8, {9001}, {.offset = 2}}, {u8, {9001}, {.offset = 5}}}});
+  check_map(
+      "flat 16x1 rank 1: uint8 vector, uint8 shifted, uint8 vector",
+      {{{u8, {9001}, {.offset = 5}}, {u8, {9001}, {.offset = 2}}, {u8, {9001}, {.offset = 5}}}});
   check_map("flat 8x1 rank 3: float16 vector, float16 splat, float16 vector",
             {{{f16, {5, 7, 8, 9}}, {f16, {7, 1, 1}}, {f16, {5, 7, 8, 9}}}}, true);
-  check_map("flat 4x2 rank 2: uint8 vector, float32 gather, float32 vector",
+  check_map("flat 4x1 rank 2: uint8 vector, float32 gather, float32 vector",
             {{{u8, {41, 35, 3}}, {f32, {3}}, {f32, {41, 35, 3}}}});
   check_map("flat 4x4 rank 2: uint8 gather, uint8 vector, uint8 vector",
             {{{u8, {99, 67}, {.padding = 2}}, {u8, {99, 67}}, {u8, {99, 67}}}});
-  check_map("flat 1x4 rank 2: float32 vector, float32 vector, float32 vector",
-            {{{f32, {50, 61}, {.steps = {-1, 2}}}, {f32, {50, 61}}, {f32, {50, 61}, {.steps = {1, -3}}}}},
-            true);
+  check_map("flat 8x2 rank 2: uint8 shifted, uint8 gather, uint8 vector",
+            {{{u8, {99, 64}}, {u8, {64}}, {u8, {99, 64}, {.offset = 3}}}});
+  check_map(
+      "flat 1x4 rank 2: float32 vector, float32 vector, float32 vector",
+      {{{f32, {50, 61}, {.steps = {-1, 2}}}, {f32, {50, 61}}, {f32, {50, 61}, {.steps = {1, -3}}}}},
+      true);
 }
 
 TEST_CASE("the tiled schedule") {
@@ -79,20 +83,25 @@ TEST_CASE("the tiled schedule") {
   const Placement channels_first{.order = {0, 2, 1}};
   check_map("tiled 4x4 rank 2: float32 vector, float32 staged by 4, float32 vector",
             {{{f32, {132, 200}}, {f32, {132, 200}, transposed}, {f32, {132, 200}}}});
-  check_map("tiled 1x4 rank 2: float64 staged by 1, float64 staged by 1, float64 vector",
+  check_map("tiled 1x4 rank 2 realigned: float64 staged by 1, float64 staged by 1, float64 vector",
             {{{f64, {67, 131}, transposed}, {f64, {67, 131}, transposed}, {f64, {67, 131}}}}, true);
+  check_map("tiled 1x16 rank 2 realigned: float16 staged by 1, float16 vector, float16 vector",
+            {{{f16, {75, 1101}, transposed}, {f16, {75, 1101}}, {f16, {75, 1101}, {.offset = 5}}}},
+            true);
   check_map("tiled 1x16 rank 3: uint8 staged by 4, uint8 vector, uint8 vector",
             {{{u8, {3, 2000, 3}, channels_first}, {u8, {3}}, {u8, {3, 2000, 3}}}});
   check_map("tiled 4x4 rank 3: float16 staged by 4, float16 splat, float16 vector",
             {{{f16, {2, 196, 72}, channels_first}, {f16, {196, 1}}, {f16, {2, 196, 72}}}});
-  check_map("tiled 1x16 rank 3: float32 vector, float32 vector, float32 vector",
-            {{{f32, {30, 29, 13}, {.order = {1, 0, 2}}}, {f32, {30, 29, 13}}, {f32, {30, 29, 13}}}});
+  check_map(
+      "tiled 1x16 rank 3: float32 vector, float32 vector, float32 vector",
+      {{{f32, {30, 29, 13}, {.order = {1, 0, 2}}}, {f32, {30, 29, 13}}, {f32, {30, 29, 13}}}});
 }
 
 TEST_CASE("a map with more axes than the tuned schedules take") {
   const Dims shape = {2, 3, 2, 3, 2, 3, 2, 3};
   check_map("general flat: float32 vector, float32 vector, float32 vector",
-            {{{f32, shape, {.order = {7, 6, 5, 4, 3, 2, 1, 0}}}, {f32, shape}, {f32, shape}}}, true);
+            {{{f32, shape, {.order = {7, 6, 5, 4, 3, 2, 1, 0}}}, {f32, shape}, {f32, shape}}},
+            true);
 }
 
 TEST_CASE("maps over random layouts") {
@@ -104,9 +113,10 @@ TEST_CASE("maps over random layouts") {
     const auto operand = [&](const Dims& own_shape, DType own_dtype) {
       return Operand{own_dtype, own_shape, random_placement(random, shape.size())};
     };
-    check_map({operand(shape, dtype), operand(randomly_broadcast(random, shape), random_dtype(random)),
-               operand(shape, dtype)},
-              random() % 4 == 0, seed);
+    check_map(
+        {operand(shape, dtype), operand(randomly_broadcast(random, shape), random_dtype(random)),
+         operand(shape, dtype)},
+        random() % 4 == 0, seed);
   }
 }
 

@@ -78,18 +78,30 @@ constexpr DType f32 = DType::float32;
 }  // namespace
 
 TEST_CASE("the rows schedule") {
-  const Plan whole = check_reduction("rows 4x2x1 rank 1+1: float32 vector, float32 vector",
-                                     {.dtype = f32, .shape = {50003}, .axes = {0}, .weight_shape = {50003}});
+  const Plan whole =
+      check_reduction("rows 4x2x1 rank 1+1: float32 vector, float32 vector",
+                      {.dtype = f32, .shape = {50003}, .axes = {0}, .weight_shape = {50003}});
   CHECK(whole.grid.y > 1);
+  check_reduction("rows 1x1x1 rank 1+2 unsplit: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {5, 300, 7}, .axes = {1}});
   check_reduction("rows 16x2x1 rank 1+1: uint8 shifted, uint8 shifted",
-                  {.dtype = u8, .shape = {21, 1003}, .axes = {1}, .placement = {.offset = 3},
-                   .weight_shape = {1003}, .weight_placement = {.offset = 1}, .with_positions = true});
-  check_reduction("rows 1x4x2 rank 1+1: float32 vector, float32 vector",
-                  {.dtype = f32, .shape = {5001, 3}, .axes = {1}, .weight_shape = {3}});
-  check_reduction("rows 8x4x1 rank 2+1: float16 vector, float16 splat",
-                  {.dtype = f16, .shape = {19, 5, 8, 9}, .axes = {0, 2, 3}, .weight_shape = {5, 1, 1}});
-  check_reduction("rows 1x8x1 rank 2+1: float32 vector, float32 vector",
-                  {.dtype = f32, .shape = {150, 131}, .axes = {0, 1}, .weight_shape = {150, 131},
+                  {.dtype = u8,
+                   .shape = {21, 1003},
+                   .axes = {1},
+                   .placement = {.offset = 3},
+                   .weight_shape = {1003},
+                   .weight_placement = {.offset = 1},
+                   .with_positions = true});
+  check_reduction("rows 1x4x2 rank 1+1 unsplit: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {6001, 3}, .axes = {1}, .weight_shape = {3}});
+  check_reduction(
+      "rows 8x4x1 rank 2+1: float16 vector, float16 splat",
+      {.dtype = f16, .shape = {59, 5, 8, 9}, .axes = {0, 2, 3}, .weight_shape = {5, 1, 1}});
+  check_reduction("rows 1x16x1 rank 2+1: float32 vector, float32 vector",
+                  {.dtype = f32,
+                   .shape = {150, 131},
+                   .axes = {0, 1},
+                   .weight_shape = {150, 131},
                    .weight_placement = {.order = {1, 0}}});
 }
 
@@ -97,19 +109,28 @@ TEST_CASE("the columns schedule") {
   const Plan few = check_reduction("columns 2x8x1 rank 1+1: float32 vector, float32 splat",
                                    {.dtype = f32, .shape = {9001, 6}, .axes = {0}});
   CHECK(few.grid.y > 1);
-  check_reduction("columns 8x4x1 rank 1+1: uint8 shifted, uint8 shifted",
-                  {.dtype = u8, .shape = {301, 203}, .axes = {0}, .weight_shape = {203}, .with_positions = true});
+  check_reduction("columns 8x4x1 rank 1+1: uint8 shifted, uint8 shifted", {.dtype = u8,
+                                                                           .shape = {301, 203},
+                                                                           .axes = {0},
+                                                                           .weight_shape = {203},
+                                                                           .with_positions = true});
   check_reduction("columns 4x4x1 rank 1+2: float32 vector, float32 splat",
                   {.dtype = f32, .shape = {9, 50, 64}, .axes = {1}, .weight_shape = {50, 1}});
-  check_reduction("columns 1x2x4 rank 1+1: float32 vector, float32 vector",
-                  {.dtype = f32, .shape = {2, 6001}, .axes = {0}});
+  check_reduction("columns 4x4x1 rank 1+3 unsplit: float32 vector, float32 splat",
+                  {.dtype = f32,
+                   .shape = {5, 44, 101},
+                   .axes = {0},
+                   .placement = {.order = {0, 2, 1}},
+                   .with_positions = true});
+  check_reduction("columns 1x2x4 rank 1+1 unsplit: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {2, 9001}, .axes = {0}});
 }
 
 TEST_CASE("reductions over random layouts") {
   const std::int64_t first_seed = setting("KILN_TEST_SEED", 1);
   for (std::int64_t seed = first_seed; seed < first_seed + setting("KILN_TEST_CASES", 24); ++seed) {
     std::mt19937_64 random(seed);
-    Case test{.dtype = random_dtype(random), .shape = random_shape(random, 50000)};
+    Case test{.dtype = random_dtype(random), .shape = random_shape(random, 200000)};
     const int rank = test.shape.size();
     for (int axis = 0; axis < rank; ++axis) {
       if (random() % 2 == 0) test.axes.push_back(axis);

@@ -8,6 +8,8 @@ namespace kiln {
 /// Its packs have one lane.
 template <typename Element, int track, int slots>
 struct InMemory {
+  static constexpr int own_track = track;
+
   Element* data;
   Element* elements[slots];
 

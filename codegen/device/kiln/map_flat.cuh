@@ -19,29 +19,34 @@ struct FlatSite {
   Index flat;
 
   KILN_DEVICE Index step(int track) const { return walk.lane_step[track]; }
-  KILN_DEVICE Index offset(int track, int lane = 0) const { return walk.offset(track, flat + lane); }
+  KILN_DEVICE Index offset(int track, int lane = 0) const {
+    return walk.offset(track, flat + lane);
+  }
 };
 
-template <int lanes, int slots, typename Index, int rank, int tracks, typename Body,
+template <typename Where, typename... Operands>
+KILN_DEVICE void load_pack(int slot, const Where& site, Operands&... operands) {
+  (operands.load(slot, site), ...);
+}
+
+template <int lanes, int... slot, typename Index, int rank, int tracks, typename Body,
           typename... Operands>
-KILN_DEVICE void map_flat(const FlatLaunch<Index, rank, tracks>& launch, const Body& body,
-                          Operands&&... operands) {
+KILN_DEVICE void map_flat(Indices<slot...>, const FlatLaunch<Index, rank, tracks>& launch,
+                          const Body& body, Operands&&... operands) {
   using Where = FlatSite<Index, rank, tracks>;
-  const Index slot_step = blockDim.x * lanes;
-  const Index first = launch.begin + blockIdx.x * slot_step * slots + threadIdx.x * lanes;
+  const Index step = blockDim.x * lanes;
+  const Index first =
+      launch.begin + blockIdx.x * step * Index(sizeof...(slot)) + threadIdx.x * lanes;
 
   if (first < launch.end) {
-    repeat<slots>([&](int slot) KILN_INLINE {
-      // A slot past the end repeats the last pack, which costs less than a branch.
-      const Where site{launch.walk, slot == 0 ? first : min(first + slot * slot_step, launch.end - lanes)};
-      (operands.load(slot, site), ...);
-    });
-    repeat<slots>([&](int slot) KILN_INLINE {
-      const Where site{launch.walk, first + slot * slot_step};
-      if (site.flat >= launch.end) return;
-      repeat<lanes>([&](int lane) KILN_INLINE { body(operands.value(slot, lane)...); });
-      (operands.store(slot, site), ...);
-    });
+    // A slot past the end loads the first pack again, which costs less than a branch.
+    const bool has[] = {(slot == 0 || first + slot * step < launch.end)...};
+    (load_pack(slot, Where{launch.walk, has[slot] ? first + slot * step : first}, operands...),
+     ...);
+    ((has[slot] ? map_pack(body, slot, Where{launch.walk, first + slot * step}, Upto<lanes>{},
+                           operands...)
+                : void()),
+     ...);
   }
 
   if constexpr (lanes > 1) {

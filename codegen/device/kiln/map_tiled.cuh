@@ -37,6 +37,44 @@ struct TiledLaunch {
   Index guards;
 };
 
+/// Threads take the elements of the output's view as they come.
+struct InOrder {
+  template <typename View, typename First>
+  KILN_DEVICE auto site(const View& view, const First& first, int slot) const {
+    return view.site(first, slot);
+  }
+};
+
+/// For an output whose rows start anywhere within a 32-byte sector. A store to part of a sector
+/// makes the L2 cache fetch the rest, so each run of the box is rotated until the warps meet
+/// between sectors.
+template <typename Element, int track>
+struct Realigned {
+  const Element* output;
+
+  template <typename Index>
+  struct Rotated {
+    Site<Index> site;
+    Index turn;
+
+    KILN_DEVICE Index step(int on) const { return site.step(on); }
+    KILN_DEVICE Index offset(int on, int = 0) const { return site.offset(on) + turn * step(on); }
+  };
+
+  template <typename View, typename Index, int tracks>
+  KILN_DEVICE Rotated<Index> site(const View& view, const Point<Index, tracks>& first,
+                                  int slot) const {
+    const Divider<Index>& run = view.thread.axes[0].extent;
+    const Index thread = min(Index(threadIdx.x), view.last_thread);
+    const Index place = thread - run.quotient(thread) * run.divisor;
+    const Site<Index> plain = view.site(first, slot);
+    const Index start =
+        reinterpret_cast<size_t>(output) / sizeof(Element) + plain.offset(track) - place;
+    const Index turn = -start % Index(32 / sizeof(Element));
+    return {plain, place + turn < run.divisor ? turn : turn - run.divisor};
+  }
+};
+
 /// An input that crosses shared memory. In the output's view, its track is an offset in that copy.
 /// Its own `View` has two tracks: the offset in memory, and the offset in the copy.
 template <typename Element, int track, int lanes, int slots, int fetch_lanes, typename View>
@@ -85,17 +123,15 @@ KILN_DEVICE void stage(Operand& operand, const Index* tile) {
 }
 
 /// Loads the operand's packs if it is of the wanted kind: staged, or read straight from memory.
-template <bool staged, int slots, typename Operand, typename View, typename First>
-KILN_DEVICE void load_if(Operand& operand, const View& view, const First& first) {
-  if constexpr (is_staged<Operand> == staged) {
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) operand.load(slot, view.site(first, slot));
-  }
+template <bool staged, typename Operand, typename Where, int... slot>
+KILN_DEVICE void load_if(Operand& operand, const Where* sites, Indices<slot...>) {
+  if constexpr (is_staged<Operand> == staged) (operand.load(slot, sites[slot]), ...);
 }
 
 /// This block's box: its part of each track.
 template <typename Index, int rank, int tracks, int slots>
-KILN_DEVICE Point<Index, tracks + 1> find_tile(const TiledLaunch<Index, rank, tracks, slots>& launch) {
+KILN_DEVICE Point<Index, tracks + 1> find_tile(
+    const TiledLaunch<Index, rank, tracks, slots>& launch) {
   Point<Index, tracks + 1> tile;
   tile.set(launch.grid, blockIdx.x);
   Index rest = blockIdx.x;
@@ -109,32 +145,31 @@ KILN_DEVICE Point<Index, tracks + 1> find_tile(const TiledLaunch<Index, rank, tr
 }
 
 /// The operands come in the order of their tracks.
-template <int lanes, int slots, typename Index, int rank, int tracks, typename Body,
-          typename... Operands>
-KILN_DEVICE void map_tiled(const TiledLaunch<Index, rank, tracks, slots>& launch, const Body& body,
-                           Operands&&... operands) {
+template <int lanes, int... slot, typename Index, int rank, int tracks, int slots, typename Order,
+          typename Body, typename... Operands>
+KILN_DEVICE void map_tiled(Indices<slot...> each,
+                           const TiledLaunch<Index, rank, tracks, slots>& launch,
+                           const Order& order, const Body& body, Operands&&... operands) {
   const auto& view = launch.view;
   const auto tile = find_tile(launch);
   auto first = view.first_pack();
   // A copy in shared memory starts afresh in each box.
   constexpr bool moves_with_tile[] = {!is_staged<Operands>..., true};
-  repeat<tracks + 1>([&](int track) KILN_INLINE { first.on[track] += moves_with_tile[track] * tile.on[track]; });
+  repeat<tracks + 1>(
+      [&](int track) KILN_INLINE { first.on[track] += moves_with_tile[track] * tile.on[track]; });
   // The lowest field counts threads down, for the slots that slide.
   first.on[tracks] += threadIdx.x <= view.last_thread ? 255 - threadIdx.x : 512;
 
-  (load_if<false, slots>(operands, view, first), ...);
+  const decltype(order.site(view, first, 0)) sites[] = {order.site(view, first, slot)...};
+
+  (load_if<false>(operands, sites, each), ...);
   (stage(operands, tile.on), ...);
   if constexpr ((is_staged<Operands> || ...)) __syncthreads();
-  (load_if<true, slots>(operands, view, first), ...);
-
-#pragma unroll
-  for (int slot = 0; slot < slots; ++slot) {
-    const Site<Index> site = view.site(first, slot);
-    if (site.offset(tracks) & launch.guards) continue;
-#pragma unroll
-    for (int lane = 0; lane < lanes; ++lane) body(operands.value(slot, lane)...);
-    (operands.store(slot, site), ...);
-  }
+  (load_if<true>(operands, sites, each), ...);
+  ((sites[slot].offset(tracks) & launch.guards
+        ? void()
+        : map_pack(body, slot, sites[slot], Upto<lanes>{}, operands...)),
+   ...);
 }
 
 }  // namespace kiln

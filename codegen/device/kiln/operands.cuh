@@ -45,9 +45,22 @@ KILN_DEVICE void load_shifted(void* to, const void* from) {
   });
 }
 
+/// One instruction, where the compiler's own shift and mask make two. Byte kernels are bound by
+/// them.
+template <typename Element>
+KILN_DEVICE Element byte_of(const void* words, int at) {
+  if constexpr (Element(-1) < 0) return static_cast<const Element*>(words)[at];
+  const unsigned byte =
+      __byte_perm(static_cast<const unsigned*>(words)[at / 4], 0, 0x4440 + at % 4);
+  if (byte > 255) __builtin_unreachable();
+  return byte;
+}
+
 /// An operand that is read. `load_one` and `store_one` serve elements that fill no pack.
 template <typename Element, int track, Access access, int lanes, int slots>
 struct Input {
+  static constexpr int own_track = track;
+
   Element* data;
   Pack<Element, lanes> packs[slots];
 
@@ -72,7 +85,7 @@ struct Input {
     } else if constexpr (access == Access::shifted && sizeof(Element) < 4 && words > 0) {
       load_shifted<words>(&packs[slot], address(site, 0));
     } else {
-repeat<lanes>([&](int lane) KILN_INLINE { packs[slot].lane[lane] = *address(site, lane); });
+      repeat<lanes>([&](int lane) KILN_INLINE { packs[slot].lane[lane] = *address(site, lane); });
     }
   }
 
@@ -81,7 +94,13 @@ repeat<lanes>([&](int lane) KILN_INLINE { packs[slot].lane[lane] = *address(site
     packs[0].lane[0] = *address(site, 0);
   }
 
-  KILN_DEVICE Element& value(int slot, int lane) { return packs[slot].lane[lane]; }
+  KILN_DEVICE Element value(int slot, int lane) const {
+    if constexpr (sizeof(Element) == 1 && lanes >= 4 && access <= Access::shifted) {
+      return byte_of<Element>(&packs[slot], lane);
+    } else {
+      return packs[slot].lane[lane];
+    }
+  }
 
   template <typename Where>
   KILN_DEVICE void store(int, const Where&) {}
@@ -95,12 +114,15 @@ template <typename Element, int track, Access access, int lanes, int slots>
 struct Output : Input<Element, track, access, lanes, slots> {
   using Input<Element, track, access, lanes, slots>::Input;
 
+  KILN_DEVICE Element& value(int slot, int lane) { return this->packs[slot].lane[lane]; }
+
   template <typename Where>
   KILN_DEVICE void store(int slot, const Where& site) {
     if constexpr (access == Access::vector) {
       copy_pack<Element, lanes>(this->address(site, 0), &this->packs[slot]);
     } else {
-repeat<lanes>([&](int lane) KILN_INLINE { *this->address(site, lane) = this->value(slot, lane); });
+      repeat<lanes>([&](int lane)
+                        KILN_INLINE { *this->address(site, lane) = this->value(slot, lane); });
     }
   }
 
@@ -113,11 +135,13 @@ repeat<lanes>([&](int lane) KILN_INLINE { *this->address(site, lane) = this->val
 /// Hands the user's code a track's own value: `i` in a map, `_J` and `_i` in a reduction.
 template <typename Value, int track, int lanes, int slots>
 struct Position {
+  static constexpr int own_track = track;
+
   Value values[slots][lanes];
 
   template <typename Where>
   KILN_DEVICE void load(int slot, const Where& site) {
-repeat<lanes>([&](int lane) KILN_INLINE { values[slot][lane] = site.offset(track, lane); });
+    repeat<lanes>([&](int lane) KILN_INLINE { values[slot][lane] = site.offset(track, lane); });
   }
   template <typename Where>
   KILN_DEVICE void load_one(const Where& site) {
@@ -129,5 +153,19 @@ repeat<lanes>([&](int lane) KILN_INLINE { values[slot][lane] = site.offset(track
   template <typename Where>
   KILN_DEVICE void store_one(const Where&) {}
 };
+
+/// Runs the user's code on one element of each operand.
+template <typename Code, typename... Operands>
+KILN_DEVICE auto apply(const Code& code, int slot, int lane, Operands&... operands) {
+  return code(operands.value(slot, lane)...);
+}
+
+/// Runs a map's body on one pack of each operand, and stores the outputs.
+template <typename Body, typename Where, int... lane, typename... Operands>
+KILN_DEVICE void map_pack(const Body& body, int slot, const Where& site, Indices<lane...>,
+                          Operands&... operands) {
+  (apply(body, slot, lane, operands...), ...);
+  (operands.store(slot, site), ...);
+}
 
 }  // namespace kiln

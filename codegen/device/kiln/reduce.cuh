@@ -4,9 +4,6 @@
 //
 //   rows     the fast axis is reduced: packs and neighbouring threads lie along it
 //   columns  the fast axis is kept: each lane of a pack has a total of its own
-//
-// The last track of a walk is a coordinate: along the fast axis in `kept`, and along the axis that
-// a thread's slots spread over in `chunks`.
 #pragma once
 
 #include <kiln/operands.cuh>
@@ -16,24 +13,30 @@ namespace kiln {
 
 enum class Direction { rows, columns };
 
-template <typename Index, int kept_rank, int reduced_rank, int tracks>
+template <typename IndexType, int kept_rank, int reduced_rank, int track_count>
 struct ReduceLaunch {
+  using Index = IndexType;
+  static constexpr int tracks = track_count;
+  /// Cutting the fastest kept axis into pieces, around a rival's axis, makes three.
+  static constexpr bool may_overhang = kept_rank >= 3;
+
+  /// Over outputs for rows, and packs of them for columns. Its extra track is the coordinate along
+  /// the fastest kept axis, which may overhang `kept_extent`.
   Walk<Index, kept_rank, tracks + 1> kept;
-  Index kept_count;   ///< Outputs for rows, packs of outputs for columns.
-  Index kept_extent;  ///< Of the fast axis, for columns.
+  Index kept_count;
+  Index kept_extent;
 
-  Walk<Index, reduced_rank, tracks + 1> chunks;  ///< A chunk is what a thread loads at once.
-  Index chunk_count;
-  Index slot_step[tracks + 1];
-  Index slot_limit;
+  Walk<Index, reduced_rank, tracks> terms;  ///< Over packs of them for rows.
+  Index term_count;
+  Divider<Index> slot_distance;  ///< In terms. A chunk is one term in each of a thread's slots.
+  Index chunks_a_split;
 
-  Walk<Index, reduced_rank, tracks + 1> leftovers;  ///< The ends of rows, which fill no pack.
+  Walk<Index, reduced_rank, tracks> leftovers;  ///< The ends of rows, which fill no pack.
   Index leftover_count;
 
   Divider<Index> fast_lanes;  ///< Reduced lanes for rows, kept lanes for columns.
   Index slow_lanes;
-  Index first_distance;  ///< Half the reduced lanes, rounded up to a power of two.
-  Index chunks_a_split;
+  Index first_distance;   ///< Half the reduced lanes, rounded up to a power of two.
   Index scratch_a_total;  ///< Bytes that all the splits together may use for one total.
 };
 
@@ -44,191 +47,185 @@ struct Scratch {
 
 /// Whether this block is the last of its group to arrive. If so, it sees the others' writes.
 KILN_DEVICE bool arrives_last(unsigned* finished, unsigned splits) {
-  __threadfence();
   __syncthreads();
   bool last = false;
   if (threadIdx.x == 0) {
+    __threadfence();
     last = atomicInc(finished, splits - 1) == splits - 1;
     __threadfence();
   }
   return __syncthreads_or(last);
 }
 
-/// One thread's part in a reduction. `Partial` is a Total or an OptionalTotal.
-template <Direction direction, int lanes, int slots, int kept_slots, typename Index, int kept_rank,
-          int reduced_rank, int tracks, typename Partial, typename Combine>
-struct Reduction {
+/// An output, or a pack of them, that a thread owns. One that would overhang slides back, so every
+/// load is in bounds and the user's code sees only real elements.
+template <typename Launch>
+struct Owned {
+  using Index = typename Launch::Index;
+
+  const Launch* launch;
+  Index flat;
+  Index slid;     ///< Elements by which it slid back along the fastest kept axis.
+  Index repeats;  ///< Leading lanes whose outputs belong to another thread.
+
+  KILN_DEVICE Index offset(int track, int lane = 0) const {
+    return launch->kept.offset(track, flat) + (lane - slid) * launch->kept.lane_step[track];
+  }
+};
+
+template <int lanes, typename Launch, typename Index>
+KILN_DEVICE Owned<Launch> own(const Launch& launch, Index wanted) {
+  const bool exists = wanted < launch.kept_count;
+  const Index flat = exists ? wanted : 0;
+  Index slid = 0;
+  if constexpr (lanes > 1 || Launch::may_overhang) {
+    const Index end = launch.kept.offset(Launch::tracks, flat) + lanes;
+    if (end > launch.kept_extent) slid = end - launch.kept_extent;
+  }
+  return {&launch, flat, slid, exists ? slid : lanes};
+}
+
+/// A thread has `kept_slots` packs of outputs, and loads `slots` packs of terms for each at once.
+template <Direction direction, int lanes, int slots, int kept_slots, bool may_split>
+struct Reduce {
   static constexpr bool rows = direction == Direction::rows;
   static constexpr int totals_a_slot = rows ? 1 : lanes;
-  static constexpr int count = kept_slots * totals_a_slot;
 
-  struct Totals {
-    Partial at[count];
-  };
+  /// Which of the thread's slots has a term. One that has none repeats the first, and is then
+  /// ignored: that costs less than a branch.
+  template <typename Launch, typename Index>
+  static KILN_DEVICE bool has_term(const Launch& launch, Index first, int slot) {
+    return slot == 0 || first + slot * launch.slot_distance.divisor < launch.term_count;
+  }
 
-  const ReduceLaunch<Index, kept_rank, reduced_rank, tracks>& launch;
-  const Partial& empty;
-  const Combine& combine;
+  template <typename Operand, typename Launch, typename Index, int... at>
+  static KILN_DEVICE void load(Operand& operand, const Launch& launch, const Owned<Launch>* owned,
+                               Index first, Indices<at...>) {
+    constexpr int track = Operand::own_track;
+    const Index terms[] = {(has_term(launch, first, at % slots)
+                                ? first + at % slots * launch.slot_distance.divisor
+                                : first)...};
+    (operand.load(
+         at, Spot<Index>{owned[at / slots].offset(track) + launch.terms.offset(track, terms[at]),
+                         launch.terms.lane_step[track]}),
+     ...);
+  }
 
-  const unsigned slow_lane = launch.fast_lanes.quotient(threadIdx.x);
-  const unsigned fast_lane = threadIdx.x - slow_lane * launch.fast_lanes.divisor;
-  const unsigned kept_lane = rows ? slow_lane : fast_lane;
-  const unsigned kept_lanes = rows ? launch.slow_lanes : launch.fast_lanes.divisor;
-  const unsigned reduced_lane = rows ? fast_lane : slow_lane;
-  const unsigned reduced_lanes = rows ? launch.fast_lanes.divisor : launch.slow_lanes;
+  template <typename Partial, typename Map, typename Combine, int... lane, typename... Operands>
+  static KILN_DEVICE void add_pack(Totals<Partial, kept_slots * totals_a_slot>& sums, bool wanted,
+                                   int at, const Map& map, const Combine& combine, Indices<lane...>,
+                                   Operands&... operands) {
+    auto more = sums;
+    Partial* const own = more.at + at / slots * totals_a_slot;
+    (own[lane % totals_a_slot].add(apply(map, at, lane, operands...), combine), ...);
+    if (wanted) sums = more;
+  }
 
-  unsigned splits = gridDim.y;
-  Index chunks_a_split = launch.chunks_a_split;
-  Point<Index, tracks + 1> kept[kept_slots];
-  int repeated[kept_slots];  ///< Leading lanes of the slot whose outputs belong to another thread.
-  Totals totals;
+  template <typename Partial, typename Launch, typename Index, typename Map, typename Combine,
+            typename... Operands>
+  static KILN_DEVICE void add_leftover(Partial& total, const Owned<Launch>& owned, Index flat,
+                                       const Map& map, const Combine& combine,
+                                       Operands&... operands) {
+    const auto& leftovers = owned.launch->leftovers;
+    (operands.load_one(Spot<Index>{owned.offset(Operands::own_track) +
+                                   leftovers.offset(Operands::own_track, flat)}),
+     ...);
+    total.add(map(operands.value(0, 0)...), combine);
+  }
 
-  /// The host cannot know the size of the user's accumulator, and plans for 16 bytes.
-  KILN_DEVICE void fit_splits_to_scratch() {
-    if constexpr (sizeof(Partial) > 16) {
+  template <typename Launch, typename Partial, typename Map, typename Combine, typename Finish,
+            typename... Operands>
+  static KILN_DEVICE void run(const Launch& launch, Scratch* scratch, const Partial& identity,
+                              const Map& map, const Combine& combine, const Finish& finish,
+                              Operands&&... operands) {
+    run(Upto<kept_slots>{}, Upto<kept_slots * slots>{}, Upto<kept_slots * totals_a_slot>{}, launch,
+        scratch, identity, map, combine, finish, operands...);
+  }
+
+  template <int... kept, int... pack, int... total, typename Launch, typename Partial, typename Map,
+            typename Combine, typename Finish, typename... Operands>
+  static KILN_DEVICE void run(Indices<kept...>, Indices<pack...> packs, Indices<total...> each,
+                              const Launch& launch, Scratch* scratch, const Partial& identity,
+                              const Map& map, const Combine& combine, const Finish& finish,
+                              Operands&... operands) {
+    using Index = typename Launch::Index;
+    using Sums = Totals<Partial, sizeof...(total)>;
+    const unsigned slow_lane = launch.fast_lanes.quotient(threadIdx.x);
+    const unsigned fast_lane = threadIdx.x - slow_lane * launch.fast_lanes.divisor;
+    const unsigned kept_lane = rows ? slow_lane : fast_lane;
+    const unsigned kept_lanes = rows ? launch.slow_lanes : launch.fast_lanes.divisor;
+    const unsigned reduced_lane = rows ? fast_lane : slow_lane;
+    const unsigned reduced_lanes = rows ? launch.fast_lanes.divisor : launch.slow_lanes;
+
+    const unsigned split = may_split ? blockIdx.y : 0;
+    unsigned splits = may_split ? gridDim.y : 1;
+    Index chunks_a_split = launch.chunks_a_split;
+    if constexpr (may_split && sizeof(Partial) > 16) {
+      // The host cannot know the size of the user's accumulator, and plans for 16 bytes.
       while (splits > 1 && splits * sizeof(Partial) > launch.scratch_a_total) {
         splits = (splits + 1) / 2;
         chunks_a_split *= 2;
       }
+      if (split >= splits) return;
     }
-  }
 
-  /// A slot past the last output repeats it, and a pack past the end of its row slides back. So
-  /// every load is in bounds, and the user's code sees only real elements.
-  KILN_DEVICE void find_outputs() {
-    repeat<kept_slots>([&](int slot) KILN_INLINE {
-      const Index flat = (Index(blockIdx.x) * kept_slots + slot) * kept_lanes + kept_lane;
-      kept[slot].set(launch.kept, min(flat, launch.kept_count - 1));
-      repeated[slot] = 0;
-      if constexpr (totals_a_slot > 1) {
-        const Index end = kept[slot].on[tracks] + lanes;
-        repeated[slot] = end - min(end, launch.kept_extent);
-        kept[slot].move(launch.kept.lane_step, -repeated[slot]);
+    const Index first_owned = Index(blockIdx.x) * kept_slots * kept_lanes + kept_lane;
+    const Owned<Launch> owned[] = {own<totals_a_slot>(launch, first_owned + kept * kept_lanes)...};
+    const Sums empty{{(void(total), identity)...}};
+    Sums totals = empty;
+
+    // Each chunk is summed apart and then merged, which keeps the chain of roundings short.
+#pragma unroll 1
+    for (Index step = reduced_lane; step < chunks_a_split; step += reduced_lanes) {
+      Index first = split * chunks_a_split + step;
+      if constexpr (slots > 1)
+        first += launch.slot_distance.quotient(first) * launch.slot_distance.divisor * (slots - 1);
+      if (first >= launch.term_count) break;
+      (load(operands, launch, owned, first, packs), ...);
+      Sums sums = empty;
+      (add_pack(sums, has_term(launch, first, pack % slots), pack, map, combine, Upto<lanes>{},
+                operands...),
+       ...);
+      totals.merge(sums, combine, each);
+    }
+    if constexpr (rows && lanes > 1) {
+#pragma unroll 1
+      for (Index flat = split * reduced_lanes + reduced_lane; flat < launch.leftover_count;
+           flat += splits * reduced_lanes) {
+        (add_leftover(totals.at[kept], owned[kept], flat, map, combine, operands...), ...);
       }
-      if (flat >= launch.kept_count) repeated[slot] = totals_a_slot;
-    });
-  }
-
-  KILN_DEVICE void clear(Totals& some) const {
-    repeat<count>([&](int total) KILN_INLINE { some.at[total] = empty; });
-  }
-
-  KILN_DEVICE void merge(const Totals& others) {
-    repeat<count>([&](int total) KILN_INLINE { totals.at[total].merge(others.at[total], combine); });
-  }
-
-  /// Each chunk is summed apart and then merged, which keeps the chain of roundings short. A slot
-  /// past the end repeats the first and is then ignored, which costs less than a branch.
-  template <typename Map, typename... Operands>
-  KILN_DEVICE void add_chunks(const Map& map, Operands&... operands) {
-    const Index begin = blockIdx.y * chunks_a_split;
-    const Index end = min(begin + chunks_a_split, launch.chunk_count);
-#pragma unroll 1
-    for (Index flat = begin + reduced_lane; flat < end; flat += reduced_lanes) {
-      Point<Index, tracks + 1> chunk;
-      chunk.set(launch.chunks, flat);
-      const auto has = [&](int slot) KILN_INLINE {
-        return slot == 0 || chunk.on[tracks] + slot * launch.slot_step[tracks] < launch.slot_limit;
-      };
-      repeat<kept_slots>([&](int owned) KILN_INLINE {
-        Point<Index, tracks + 1> first = chunk;
-        first.move(kept[owned].on);
-        repeat<slots>([&](int slot) KILN_INLINE {
-          const Index steps = has(slot) ? slot : 0;
-          const Site<Index> site{first.on, launch.slot_step, steps, launch.chunks.lane_step};
-          (operands.load(owned * slots + slot, site), ...);
-        });
-      });
-      Totals sums;
-      clear(sums);
-      repeat<kept_slots * slots>([&](int at) KILN_INLINE {
-        Totals more = sums;
-        repeat<lanes>([&](int lane) KILN_INLINE {
-          Partial& sum = more.at[at / slots * totals_a_slot + lane % totals_a_slot];
-          sum.add(map(operands.value(at, lane)...), combine);
-        });
-        sums = has(at % slots) ? more : sums;
-      });
-      merge(sums);
     }
-  }
 
-  template <typename Map, typename... Operands>
-  KILN_DEVICE void add_leftovers(const Map& map, Operands&... operands) {
+    // Twice at most: for the block's own totals, and in the last block for those of all the splits.
 #pragma unroll 1
-    for (Index flat = blockIdx.y * reduced_lanes + reduced_lane; flat < launch.leftover_count;
-         flat += splits * reduced_lanes) {
-      Point<Index, tracks + 1> leftover;
-      leftover.set(launch.leftovers, flat);
-      repeat<kept_slots>([&](int slot) KILN_INLINE {
-        (operands.load_one(Site<Index>{kept[slot].on, leftover.on, 1, launch.leftovers.lane_step}), ...);
-        totals.at[slot].add(map(operands.value(0, 0)...), combine);
-      });
-    }
-  }
-
-  /// Leaves the block's totals in reduced lane 0.
-  KILN_DEVICE void merge_lanes() {
+    for (bool whole = splits == 1;; whole = true) {
 #pragma unroll 1
-    for (unsigned distance = launch.first_distance; distance > 0; distance /= 2) {
-      Totals others = totals;
-      shift_down(others, rows ? distance : distance * kept_lanes, rows && distance < 32);
-      if (reduced_lane < distance && reduced_lane + distance < reduced_lanes) merge(others);
-    }
-  }
-
-  /// Publishes the block's totals. The last block to do so deals all of them out to its lanes.
-  KILN_DEVICE bool collect_splits(Scratch* scratch) {
-    Totals* const partials =
-        reinterpret_cast<Totals*>(scratch + 1) + blockIdx.x * splits * kept_lanes + kept_lane;
-    if (reduced_lane == 0) partials[blockIdx.y * kept_lanes] = totals;
-    if (!arrives_last(&scratch->finished[blockIdx.x], splits)) return false;
-    clear(totals);
+      for (unsigned distance = launch.first_distance; distance > 0; distance /= 2) {
+        const Sums above =
+            shift_down(totals, rows ? distance : distance * kept_lanes, rows && distance < 32);
+        if (reduced_lane < distance && reduced_lane + distance < reduced_lanes)
+          totals.merge(above, combine, each);
+      }
+      if (whole) break;
+      if constexpr (may_split) {
+        Sums* const partials =
+            reinterpret_cast<Sums*>(scratch + 1) + (blockIdx.x * splits * kept_lanes + kept_lane);
+        if (reduced_lane == 0) partials[split * kept_lanes] = totals;
+        if (!arrives_last(&scratch->finished[blockIdx.x], splits)) return;
+        totals = empty;
 #pragma unroll(rows ? 1 : 4)
-    for (unsigned split = reduced_lane; split < splits; split += reduced_lanes) {
-      merge(partials[split * kept_lanes]);
+        for (unsigned other = reduced_lane; other < splits; other += reduced_lanes) {
+          totals.merge(Sums(partials[other * kept_lanes]), combine, each);
+        }
+      }
     }
-    return true;
-  }
 
-  template <typename Finish>
-  KILN_DEVICE void finish_outputs(const Finish& finish) {
-    repeat<count>([&](int total) KILN_INLINE {
-      const int slot = total / totals_a_slot;
-      const int lane = total % totals_a_slot;
-      const Index* const step = launch.kept.lane_step;
-      if (lane >= repeated[slot]) finish(totals.at[total].value, Site<Index>{kept[slot].on, step, Index(lane), step});
-    });
+    if (reduced_lane > 0) return;
+    ((total % totals_a_slot >= owned[total / totals_a_slot].repeats
+          ? finish(totals.at[total].value, owned[total / totals_a_slot], total % totals_a_slot)
+          : void()),
+     ...);
   }
 };
-
-template <Direction direction, int lanes, int slots, int kept_slots, typename Index, int kept_rank,
-          int reduced_rank, int tracks, typename Partial, typename Map, typename Combine,
-          typename Finish, typename... Operands>
-KILN_DEVICE void reduce(const ReduceLaunch<Index, kept_rank, reduced_rank, tracks>& launch,
-                        Scratch* scratch, const Partial& empty, const Map& map,
-                        const Combine& combine, const Finish& finish, Operands&&... operands) {
-  Reduction<direction, lanes, slots, kept_slots, Index, kept_rank, reduced_rank, tracks, Partial,
-            Combine>
-      thread{launch, empty, combine};
-  thread.fit_splits_to_scratch();
-  if (blockIdx.y >= thread.splits) return;
-
-  thread.find_outputs();
-  thread.clear(thread.totals);
-  if (thread.repeated[0] < thread.totals_a_slot) {
-    thread.add_chunks(map, operands...);
-    if constexpr (direction == Direction::rows && lanes > 1) thread.add_leftovers(map, operands...);
-  }
-
-  // A loop, so that the merge is compiled once. Threads with several outputs are never split.
-#pragma unroll 1
-  for (bool whole = kept_slots > 1 || thread.splits == 1;; whole = true) {
-    thread.merge_lanes();
-    if (whole) break;
-    if (!thread.collect_splits(scratch)) return;
-  }
-  if (thread.reduced_lane == 0) thread.finish_outputs(finish);
-}
 
 }  // namespace kiln

@@ -6,13 +6,9 @@
 namespace kiln {
 
 /// Room for a Value, whatever constructors it has.
-template <typename Value, bool = __is_trivially_copyable(Value)>
+template <typename Value, bool = __is_trivial(Value)>
 struct Cell {
-  union {
-    Value value;
-  };
-
-  KILN_DEVICE Cell() {}
+  Value value;
 };
 
 template <typename Value>
@@ -56,30 +52,51 @@ struct OptionalTotal : Cell<Value> {
   }
 };
 
-/// Replaces each thread's `object` with that of the thread `distance` above it, or with anything if
-/// there is none. The whole block calls it.
+/// A thread's Total or OptionalTotal for each of its outputs.
+template <typename Partial, int count>
+struct alignas(Partial) alignas(sizeof(Partial) * count % 16 ? 1 : 16) Totals {
+  Partial at[count];
+
+  template <typename Combine, int... each>
+  KILN_DEVICE void merge(const Totals& others, const Combine& combine, Indices<each...>) {
+    (at[each].merge(others.at[each], combine), ...);
+  }
+};
+
+/// Passes words through shared memory, up to eight at a time.
+template <int count, int... word>
+KILN_DEVICE void shift_words_down(unsigned* words, unsigned source, unsigned (*exchange)[256],
+                                  Indices<word...>) {
+  ((exchange[word][threadIdx.x] = words[word]), ...);
+  __syncthreads();
+  ((words[word] = exchange[word][source]), ...);
+  __syncthreads();
+  if constexpr (constexpr int left = count - int(sizeof...(word)); left > 0) {
+    shift_words_down<left>(words + sizeof...(word), source, exchange,
+                           Upto<(left < 8 ? left : 8)>{});
+  }
+}
+
+/// The `object` of the thread `distance` above this one, or anything if there is none. The whole
+/// block calls it.
 template <typename Object>
-KILN_DEVICE void shift_down(Object& object, unsigned distance, bool within_warp) {
+KILN_DEVICE Object shift_down(Object object, unsigned distance, bool within_warp) {
   constexpr int count = (sizeof(Object) + 3) / 4;
   constexpr int batch = count < 8 ? count : 8;
   __shared__ unsigned exchange[batch][256];
 
   unsigned words[count];
   memcpy(words, static_cast<void*>(&object), sizeof(Object));
-  if (within_warp) {
-    repeat<count>([&](int word) KILN_INLINE { words[word] = __shfl_down_sync(~0U, words[word], distance); });
+  if (!within_warp) {
+    shift_words_down<count>(words, (threadIdx.x + distance) % 256, exchange, Upto<batch>{});
+  } else if constexpr (count == 1) {
+    words[0] = __shfl_down_sync(~0U, words[0], distance);
   } else {
-    const unsigned source = min(threadIdx.x + distance, blockDim.x - 1);
-    repeat<(count + batch - 1) / batch>([&](int round) KILN_INLINE {
-      unsigned* const some = words + round * batch;
-      const int left = count - round * batch;
-      repeat<batch>([&](int word) KILN_INLINE { if (word < left) exchange[word][threadIdx.x] = some[word]; });
-      __syncthreads();
-      repeat<batch>([&](int word) KILN_INLINE { if (word < left) some[word] = exchange[word][source]; });
-      __syncthreads();
-    });
+#pragma unroll
+    for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
   }
   memcpy(static_cast<void*>(&object), words, sizeof(Object));
+  return object;
 }
 
 }  // namespace kiln

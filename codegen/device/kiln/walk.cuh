@@ -10,8 +10,16 @@
 
 namespace kiln {
 
-/// Calls `step(0)` to `step(count - 1)`. It compiles in half the time of an unrolled loop, whose
-/// arrays stay in memory until late in the optimiser.
+/// Steps to fold over. NVRTC compiles a fold much faster than an unrolled loop, whose arrays stay
+/// in memory until late in the optimiser.
+template <int... at>
+struct Indices {};
+template <int count, int... at>
+struct Upto : Upto<count - 1, count - 1, at...> {};
+template <int... at>
+struct Upto<0, at...> : Indices<at...> {};
+
+/// Calls `step(0)` to `step(count - 1)`, where a fold would be clumsy.
 template <int count, int first = 0, typename Step>
 KILN_DEVICE void repeat(const Step& step) {
   if constexpr (count > 4) {
@@ -103,6 +111,16 @@ struct Site {
   KILN_DEVICE Index step(int track) const { return lane_step[track]; }
   KILN_DEVICE Index offset(int track) const { return point[track] + by[track] * times; }
   KILN_DEVICE Index offset(int track, int lane) const { return offset(track) + lane * step(track); }
+};
+
+/// A Site on one track alone.
+template <typename Index>
+struct Spot {
+  Index first;
+  Index lane_step;
+
+  KILN_DEVICE Index step(int) const { return lane_step; }
+  KILN_DEVICE Index offset(int, int lane = 0) const { return first + lane * lane_step; }
 };
 
 }  // namespace kiln

@@ -38,7 +38,7 @@ class KILN_API Kernel {
   /// A `std::span` or another contiguous range stands for a host array of one axis.
   template <typename... Args>
   Array operator()(Args&&... args) const {
-    return call<1>(args...)[0];
+    return std::move(call<1>(args...)[0]);
   }
 
   /// The same, for the first `count` outputs: `auto [lo, hi] = min_max.call<2>(x)`.

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/kernel_parameters.hpp"
+#include "codegen/source_writer.hpp"
+#include "codegen/user_code.hpp"
+
+namespace kiln::codegen {
+
+/// Writes what the sources of all schedules share: the includes, the kernel's parameters, and the
+/// operands that carry elements to the user's code.
+class KernelWriter {
+ public:
+  KernelWriter(const Program& emitted, const Variant& chosen);
+
+  const Program& program;
+  const Variant& variant;
+  SourceWriter out;
+
+  const Code& code() const { return user_code_.code; }
+  const Parameter& parameter(int at) const { return program.parameters[at]; }
+  std::string_view index_type() const;
+
+  /// Each of these is -1 if there is no such track.
+  int track_of(int parameter) const { return tracks_[parameter]; }
+  int position_track() const { return position_track_; }
+  int kept_position_track() const { return kept_position_track_; }
+  int track_count() const { return track_count_; }
+
+  /// The includes, the user's macros, the placeholders and the preamble.
+  void write_head(std::string_view schedule_header);
+  void open_kernel(std::string_view launch_type);
+  /// Opens the lambda that runs for each element.
+  void open_element(std::string_view name);
+  /// Ends the kernel with a call: `head`, and then the operands that the lambda takes.
+  std::string finish(std::string_view head) &&;
+
+ private:
+  Access access(int at) const { return variant.bindings[at].access; }
+  int slots() const { return variant.blocking.slots * variant.blocking.kept_slots; }
+  bool takes(KernelParameter::Kind kind) const;
+  bool is_operand(int at) const;
+  bool is_mutable(int at) const;
+  std::string element_type(int at) const;
+  std::string fetch_view_type(int at) const;
+  std::string declare_array(int at, int rank, std::string_view prefix) const;
+  std::string declare(const KernelParameter& declared, std::string_view launch_type) const;
+  std::string array_operand(int at) const;
+
+  UserCode user_code_;
+  std::vector<KernelParameter> parameters_;
+  std::vector<int> tracks_;
+  int track_count_ = 0;
+  int position_track_ = -1;
+  int kept_position_track_ = -1;
+  std::vector<std::string> operands_;
+};
+
+}  // namespace kiln::codegen

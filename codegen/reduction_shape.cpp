@@ -1,0 +1,168 @@
+#include "codegen/reduction_shape.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "codegen/knob.hpp"
+#include "codegen/packing.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+/// With fewer outputs, short rows are too little work to deserve variants of their own.
+constexpr std::int64_t many_outputs = 4096;
+
+/// A launch takes longer than such a reduction, so the variant that compiles fastest serves them
+/// all, whatever their axes and alignment.
+bool is_small(const ReductionShape& shape) {
+  return volume(shape.reduced) <= 2048 && volume(shape.reduced) * volume(shape.kept) <= 16384;
+}
+
+bool is_input(const Track& track) { return track.is_array() && !track.is_written; }
+
+/// The axis along which a track moves least, among those that it moves along at all.
+const Axis& fastest_axis(const Layout& layout, int track) {
+  return *std::ranges::min_element(layout.axes, {}, [&](const Axis& axis) {
+    return static_cast<std::uint64_t>(std::abs(axis.strides[track]) - 1);
+  });
+}
+
+void find_rivals(ReductionShape& shape, const Layout& layout) {
+  // A scattered store costs an H100 as much time as reading some 60 bytes.
+  const bool stores_matter = volume(shape.reduced) * shape.streamed_bytes < knob("scatter", 400) &&
+                             volume(shape.kept) >= many_outputs;
+  for (int track = 0; track < layout.track_count(); ++track) {
+    const bool is_output = layout.tracks[track].is_written;
+    if (is_output ? !stores_matter : !layout.is_streamed(track)) continue;
+    const Axis& fastest = fastest_axis(layout, track);
+    if (&fastest == layout.axes.data()) continue;
+    std::vector<Axis>& side = fastest.reduced ? shape.reduced : shape.kept;
+    const auto place = std::ranges::find(side, fastest);
+    if (!fastest.reduced && !shape.rival_kept_axis && (!is_output || place != side.begin())) {
+      shape.rival_kept_axis = place - side.begin();
+    }
+    if (fastest.reduced && !std::exchange(shape.has_reduced_rival, true)) {
+      std::rotate(side.begin() + (shape.is_rows() ? 1 : 0), place, place + 1);
+    }
+  }
+}
+
+class PackChooser {
+ public:
+  PackChooser(const ReductionShape& shape, const Layout& layout) : shape_(shape), layout_(layout) {}
+
+  int choose() const {
+    // Each lane of a column pack needs registers for a total.
+    int lanes = std::min(vector_bytes / shape_.widest_input, shape_.is_rows() ? 16 : 8);
+    while (lanes > 1 && !suits(lanes)) lanes /= 2;
+    return lanes;
+  }
+
+  Access access_of(int track, int lanes) const {
+    const Access access = access_within_rows(layout_.tracks[track], track, layout_.axes, 0, lanes);
+    const bool slides_back = !shape_.is_rows() && layout_.axes.front().extent % lanes != 0;
+    return access == Access::vector && slides_back ? Access::shifted : access;
+  }
+
+ private:
+  bool suits(int lanes) const {
+    for (int track = 0; track < layout_.track_count(); ++track) {
+      if (!suits(track, lanes)) return false;
+    }
+    return !is_ragged(lanes);
+  }
+
+  bool suits(int track, int lanes) const {
+    const Track& operand = layout_.tracks[track];
+    if (operand.is_written) {
+      // Outputs are stored lane by lane, which shows once they are a large share of the traffic.
+      return shape_.is_rows() || volume(shape_.reduced) >= 16 || shape_.rival_kept_axis ||
+             volume(shape_.kept) < many_outputs ||
+             lanes * operand.element_size <= knob("storebytes", 4);
+    }
+    if (operand.in_memory) return false;
+    if (!layout_.is_streamed(track)) return true;
+    // A shifted pack pays only where it turns several narrow loads into one of a word.
+    const Access access = access_of(track, lanes);
+    const bool saves_loads = operand.element_size < 4 && lanes * operand.element_size >= 4;
+    return is_efficient(operand, access, lanes) && (access != Access::shifted || saves_loads);
+  }
+
+  /// Whether packs of that length leave too much over at the end of each row.
+  bool is_ragged(int lanes) const {
+    const std::int64_t extent = layout_.axes.front().extent;
+    const std::int64_t over = extent % lanes;
+    if (over == 0) return false;
+    if (!shape_.is_rows()) return extent < lanes || 3 * (lanes - over) > extent;
+    // Leftovers are loaded one at a time: side by side for one row, in turn for several.
+    if (shape_.reduced.size() > 1) return knob("raggedmany", 64) * over > extent;
+    return volume(shape_.kept) >= many_outputs && extent < knob("raggedone", 8) * lanes;
+  }
+
+  const ReductionShape& shape_;
+  const Layout& layout_;
+};
+
+/// A thread wants 64 bytes in flight, as far as compile time allows. If its output has too few
+/// terms for that, it takes several outputs.
+void choose_slots(ReductionShape& shape) {
+  Blocking& blocking = shape.blocking;
+  const int max_elements = blocking.lanes > 1 ? knob("packcap", 32) : knob("scalarcap", 16);
+  const int bytes = shape.has_reduced_rival ? knob("rivalflight", 128) : 64;
+  const int elements = std::min(bytes / shape.streamed_bytes, max_elements);
+  const auto packs =
+      static_cast<int>(std::bit_floor<unsigned>(std::max(elements / blocking.lanes, 1)));
+  blocking.slots = packs;
+  const std::int64_t terms = volume(shape.reduced) / shape.terms_a_pack();
+  if (volume(shape.kept) < many_outputs || terms > 8 * packs) return;
+  // Short rows would leave many of a long chunk's slots empty.
+  blocking.slots = static_cast<int>(std::min<std::int64_t>({power_above(terms), packs, 8}));
+  if (terms < packs) {
+    const int most = std::max(8 / shape.outputs_a_pack(), 1);
+    blocking.kept_slots =
+        std::clamp(std::min(packs, shape.streamed_bytes < 4 ? 16 : 8) / blocking.slots, 1, most);
+  }
+  blocking.unsplit = true;
+}
+
+}  // namespace
+
+ReductionShape::ReductionShape(const ScheduleRequest& request) {
+  const Layout& layout = request.layout;
+  for (const Axis& axis : layout.axes) {
+    (axis.reduced ? reduced : kept).push_back(axis);
+    if (reduced.empty() || kept.empty()) run *= axis.extent;
+  }
+  for (std::vector<Axis>* side : {&reduced, &kept}) {
+    if (side->empty()) side->push_back({1, std::vector<std::int64_t>(layout.tracks.size())});
+  }
+  reduces_fast_axis = layout.axes.front().reduced;
+  for (int track = 0; track < layout.track_count(); ++track) {
+    if (!is_input(layout.tracks[track])) continue;
+    widest_input = std::max(widest_input, layout.tracks[track].element_size);
+    if (layout.is_streamed(track)) streamed_bytes += layout.tracks[track].element_size;
+  }
+  if (widest_input == 0) widest_input = 4;
+  streamed_bytes = std::max(streamed_bytes, widest_input);
+
+  const PackChooser packs(*this, layout);
+  blocking.kind = ScheduleKind::rows;
+  if (!request.general) {
+    blocking.unsplit = is_small(*this) || volume(reduced) == 0;
+    if (!blocking.unsplit) {
+      if (!reduces_fast_axis) blocking.kind = ScheduleKind::columns;
+      find_rivals(*this, layout);
+      blocking.lanes = request.indexes_by_position ? 1 : packs.choose();
+      choose_slots(*this);
+    }
+    blocking.rank = static_cast<int>(reduced.size());
+    blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 1 : 0);
+    blocking.wide = layout.needs_wide_indices();
+  }
+  for (int track = 0; track < layout.track_count(); ++track) {
+    accesses.push_back({packs.access_of(track, blocking.lanes)});
+  }
+}
+
+}  // namespace kiln::codegen
