@@ -93,7 +93,11 @@ void Kernel::launch_for(std::span<Array> outputs, std::span<const Argument> argu
   }
   std::vector<Array> created = launch(arguments, options);
   for (int at = 0; at < std::min(wanted, count); ++at) {
-    outputs[at] = created.empty() ? *arguments[program.input_count + at].array() : created[at];
+    if (created.empty()) {
+      outputs[at] = *arguments[program.input_count + at].array();
+    } else {
+      outputs[at] = std::move(created[at]);
+    }
   }
 }
 

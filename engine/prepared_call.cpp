@@ -1,5 +1,7 @@
 #include "engine/prepared_call.hpp"
 
+#include <xxhash.h>
+
 #include <unordered_map>
 
 #include "codegen/schedule.hpp"
@@ -59,8 +61,10 @@ class CallKey {
   std::size_t size_ = 0;
 };
 
-struct KeyHash : std::hash<std::string_view> {
+struct KeyHash {
   using is_transparent = void;
+
+  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
 };
 
 void check_writable(const codegen::Program& program, std::span<const Argument> arguments) {

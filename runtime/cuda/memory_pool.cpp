@@ -22,10 +22,23 @@ MemoryPool::MemoryPool(const Context& context, const DeviceProperties& device)
 }
 
 MemoryPool::~MemoryPool() {
+  free_idle_blocks();
   context_.release([&] { driver.mem_pool_destroy(pool_); });
 }
 
 void* MemoryPool::allocate(std::size_t bytes, CUstream stream) {
+  // Only on the legacy stream, which cannot be captured: a graph must own what it allocates.
+  if (stream != nullptr || bytes > RecentBlocks::max_bytes)
+    return allocate_from_driver(bytes, stream);
+  void* memory = driver_is_usable() ? recent_.take(bytes) : nullptr;
+  if (memory == nullptr) {
+    memory = allocate_from_driver(bytes, stream);
+    free_to_driver(recent_.note(memory, bytes), stream);
+  }
+  return memory;
+}
+
+void* MemoryPool::allocate_from_driver(std::size_t bytes, CUstream stream) {
   return context_.run([&] {
     CUdeviceptr memory = 0;
     const CUresult result = try_allocate(memory, bytes, stream);
@@ -39,6 +52,15 @@ void* MemoryPool::allocate(std::size_t bytes, CUstream stream) {
 }
 
 void MemoryPool::free(void* memory, CUstream stream) noexcept {
+  if (!driver_is_usable() || memory == nullptr) return;
+  if (!recent_.give_back(memory, stream == nullptr)) free_to_driver(memory, stream);
+}
+
+void MemoryPool::free_idle_blocks() noexcept {
+  recent_.free_idle([&](void* memory) { free_to_driver(memory, nullptr); });
+}
+
+void MemoryPool::free_to_driver(void* memory, CUstream stream) noexcept {
   if (memory) context_.release([&] { driver.mem_free_async(native(memory), stream); });
 }
 
@@ -48,6 +70,7 @@ CUresult MemoryPool::try_allocate(CUdeviceptr& memory, std::size_t bytes, CUstre
 }
 
 CUdeviceptr MemoryPool::trim_and_allocate(std::size_t bytes, CUstream stream) {
+  free_idle_blocks();
   const auto trim = [&] {
     check(driver.ctx_synchronize(), "cannot wait for memory to be freed");
     check(driver.mem_pool_trim_to(pool_, 0), "cannot trim the memory pool");

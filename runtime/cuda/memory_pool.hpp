@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cuda/context.hpp"
+#include "runtime/cuda/recent_blocks.hpp"
 
 namespace kiln::runtime::cuda {
 
@@ -17,12 +18,16 @@ class MemoryPool {
   void free(void* memory, CUstream stream) noexcept;
 
  private:
+  void* allocate_from_driver(std::size_t bytes, CUstream stream);
+  void free_to_driver(void* memory, CUstream stream) noexcept;
+  void free_idle_blocks() noexcept;
   CUresult try_allocate(CUdeviceptr& memory, std::size_t bytes, CUstream stream);
   CUdeviceptr trim_and_allocate(std::size_t bytes, CUstream stream);
 
   const Context& context_;
   std::size_t capacity_;
   CUmemoryPool pool_ = nullptr;
+  RecentBlocks recent_;
 };
 
 }  // namespace kiln::runtime::cuda
