@@ -24,3 +24,6 @@ kiln_header_library(cuda HEADER cudaTypedefs.h PACKAGE "the CUDA toolkit"
                           ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
 
 find_package(Threads REQUIRED)
+
+# What a program links beside the static library and the C++ runtime.
+set(KILN_SYSTEM_LIBRARIES m pthread ${CMAKE_DL_LIBS})

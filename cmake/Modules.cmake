@@ -4,9 +4,13 @@ function(kiln_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
+    INTERPROCEDURAL_OPTIMIZATION OFF # The static library is sealed as machine code.
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+  if(CMAKE_CXX_FLAGS MATCHES -flto)
+    target_compile_options(${target} PRIVATE -fno-lto)
+  endif()
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
 endfunction()
 
