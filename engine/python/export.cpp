@@ -1,7 +1,7 @@
 #include "engine/python/export.hpp"
 
+#include "engine/dlpack.hpp"
 #include "engine/python/convert.hpp"
-#include "engine/python/dlpack.hpp"
 #include "engine/python/numpy.hpp"
 #include "engine/python/session.hpp"
 #include "engine/python/streams.hpp"
@@ -19,16 +19,6 @@ nb::tuple as_pair(dlpack::Device place) {
   return nb::make_tuple(static_cast<int>(place.type), place.id);
 }
 
-/// A tensor and all that it points to. It holds no Python object, so a consumer may delete it
-/// without the GIL.
-template <typename Managed>
-struct Exported {
-  Managed managed{};
-  Array array;
-  Dims shape;
-  Dims strides;
-};
-
 template <typename Managed>
 void delete_unless_consumed(PyObject* capsule) {
   if (!PyCapsule_IsValid(capsule, Managed::capsule_name)) return;
@@ -36,25 +26,14 @@ void delete_unless_consumed(PyObject* capsule) {
   managed->deleter(managed);
 }
 
-/// `header` has the fields that only its version of the protocol knows.
+/// The tensor holds no Python object, so a consumer may delete it without the GIL.
 template <typename Managed>
 nb::object make_capsule(const Array& array, Managed header) {
-  std::unique_ptr<Exported<Managed>> exported(
-      new Exported<Managed>{header, array, array.shape(), array.strides()});
-  for (std::int64_t& stride : exported->strides) stride /= size_of(array.dtype());
-  Managed& managed = exported->managed;
-  managed.tensor = {.data = array.data(),
-                    .device = array.is_on_host() ? host : own_device(),
-                    .rank = array.rank(),
-                    .dtype = dlpack::data_type(array.dtype()),
-                    .shape = exported->shape.begin(),
-                    .strides = exported->strides.begin(),
-                    .byte_offset = 0};
-  managed.deleter = [](Managed* self) { delete static_cast<Exported<Managed>*>(self->context); };
-  nb::object capsule =
-      checked(PyCapsule_New(&managed, Managed::capsule_name, delete_unless_consumed<Managed>));
-  managed.context = exported.release();
-  return capsule;
+  Managed* const managed = dlpack::lend(array, array.is_on_host() ? host : own_device(), header);
+  PyObject* const capsule =
+      PyCapsule_New(managed, Managed::capsule_name, delete_unless_consumed<Managed>);
+  if (!capsule) managed->deleter(managed);
+  return checked(capsule);
 }
 
 /// Orders the consumer's stream after Kiln's work on the array.

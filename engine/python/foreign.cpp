@@ -3,8 +3,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "engine/dlpack.hpp"
 #include "engine/python/convert.hpp"
-#include "engine/python/dlpack.hpp"
 #include "engine/python/numpy.hpp"
 #include "engine/python/session.hpp"
 
@@ -106,23 +106,13 @@ class Offer {
 
 void describe(const dlpack::Tensor& tensor, Offer& offer) {
   check_reachable(tensor.device);
-  const auto* const entry = std::ranges::find(all_dtypes, tensor.dtype, [](const DTypeInfo& info) {
-    return dlpack::data_type(info.dtype);
-  });
-  if (entry == all_dtypes.end()) {
+  std::optional<ExternalMemory> memory = dlpack::describe(tensor);
+  if (!memory) {
     raise(PyExc_TypeError, "Kiln has no arrays of DLPack type code %d with %d bits and %d lanes",
           static_cast<int>(tensor.dtype.code), tensor.dtype.bits, tensor.dtype.lanes);
   }
-  const auto rank = static_cast<std::size_t>(tensor.rank);
   offer.is_on_gpu = is_gpu_memory(tensor.device.type);
-  offer.memory.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  offer.memory.dtype = entry->dtype;
-  offer.memory.shape = Dims({tensor.shape, rank});
-  if (!tensor.strides) return;
-  // Unsigned, because CuPy divides a negative stride as unsigned: wrapping around restores it.
-  for (std::int64_t& stride : offer.memory.strides.emplace(std::span(tensor.strides, rank))) {
-    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * entry->size);
-  }
+  offer.memory = std::move(*memory);
 }
 
 void describe(const dlpack::LegacyTensor& managed, Offer& offer) {

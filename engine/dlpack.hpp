@@ -1,11 +1,13 @@
-// The binary layout of DLPack 1.x, which distributions' copies of dlpack.h are too old to declare.
+// The binary layout of DLPack 1.x, which distributions' copies of dlpack.h are too old to declare,
+// and its conversions, which the C ABI and the Python module share.
 #pragma once
 
-#include <kiln/dtype.hpp>
+#include <kiln/array.hpp>
 
 #include <cstdint>
+#include <optional>
 
-namespace kiln::python::dlpack {
+namespace kiln::dlpack {
 
 struct Version {
   std::uint32_t major;
@@ -86,6 +88,46 @@ struct VersionedTensor {
   Tensor tensor;
 };
 
+/// Nothing if Kiln has no such dtype.
+inline std::optional<ExternalMemory> describe(const Tensor& tensor) {
+  const auto* const entry = std::ranges::find(
+      all_dtypes, tensor.dtype, [](const DTypeInfo& info) { return data_type(info.dtype); });
+  if (entry == all_dtypes.end()) return std::nullopt;
+  const auto rank = static_cast<std::size_t>(tensor.rank);
+  ExternalMemory memory{static_cast<std::byte*>(tensor.data) + tensor.byte_offset, entry->dtype,
+                        Dims({tensor.shape, rank})};
+  if (tensor.strides == nullptr) return memory;
+  // Unsigned, because CuPy divides a negative stride as unsigned: wrapping around restores it.
+  for (std::int64_t& stride : memory.strides.emplace(std::span(tensor.strides, rank))) {
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * entry->size);
+  }
+  return memory;
+}
+
+/// A tensor that keeps `array` alive until its deleter runs. `header` has the fields that only its
+/// version of the protocol knows.
+template <typename Managed>
+Managed* lend(const Array& array, Device device, Managed header) {
+  struct Lent {
+    Managed managed;
+    Array array;
+    Dims shape;
+    Dims strides;
+  };
+  auto* const lent = new Lent{header, array, array.shape(), array.strides()};
+  for (std::int64_t& stride : lent->strides) stride /= size_of(array.dtype());
+  lent->managed.tensor = {.data = array.data(),
+                          .device = device,
+                          .rank = array.rank(),
+                          .dtype = data_type(array.dtype()),
+                          .shape = lent->shape.begin(),
+                          .strides = lent->strides.begin(),
+                          .byte_offset = 0};
+  lent->managed.context = lent;
+  lent->managed.deleter = [](Managed* self) { delete static_cast<Lent*>(self->context); };
+  return &lent->managed;
+}
+
 /// C functions that a type offers in `__dlpack_c_exchange_api__`. They order no streams, and
 /// return nonzero with a Python error set.
 struct ExchangeApi {
@@ -100,4 +142,4 @@ struct ExchangeApi {
   int (*current_stream)(DeviceType type, std::int32_t id, void** stream);
 };
 
-}  // namespace kiln::python::dlpack
+}  // namespace kiln::dlpack
