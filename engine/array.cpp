@@ -94,6 +94,12 @@ Array Array::on_host(ExternalMemory memory) {
 
 bool Array::is_on_host() const { return Access::storage(*this).engine() == nullptr; }
 
+std::optional<int> Array::gpu() const {
+  if (is_on_host()) return std::nullopt;
+  const runtime::DeviceProperties& device = engine_of(*this).device().properties();
+  return device.target.is_cpu() ? std::nullopt : std::optional(device.ordinal);
+}
+
 Array Array::copy(const Stream* stream) const {
   Array result = is_on_host()
                      ? empty_on_host(shape_, dtype_)

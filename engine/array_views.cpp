@@ -142,4 +142,25 @@ Array Array::reshape(const Dims& shape, const Stream* stream) const {
   return view;
 }
 
+Array Array::view(DType dtype) const {
+  Array view = *this;
+  view.dtype_ = dtype;
+  const int from = size_of(dtype_);
+  const int to = size_of(dtype);
+  if (from == to) return view;
+
+  const int last = rank() - 1;
+  const auto is_whole = [&](std::int64_t bytes) { return bytes % to == 0; };
+  if (last >= 0 && (strides_[last] == from || shape_[last] <= 1) && is_whole(shape_[last] * from)) {
+    view.shape_[last] = shape_[last] * from / to;
+    view.strides_[last] = to;
+    if (is_whole(reinterpret_cast<std::intptr_t>(data_)) &&
+        std::ranges::all_of(view.strides_, is_whole)) {
+      return view;
+    }
+  }
+  fail(ErrorKind::value, "a {} array of shape {} and strides {} is not made of whole, aligned {}s",
+       name_of(dtype_), to_string(shape_), to_string(strides_), name_of(dtype));
+}
+
 }  // namespace kiln

@@ -12,6 +12,7 @@ void bind_array(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_inspection(nb::module_& module);
 void bind_kernels(nb::module_& module);
+void bind_numerics(nb::module_& module);
 void bind_raw_kernels(nb::module_& module);
 
 }  // namespace kiln::python

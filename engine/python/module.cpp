@@ -43,5 +43,6 @@ NB_MODULE(_kiln, module) {
   bind_creation(module);
   bind_inspection(module);
   bind_kernels(module);
+  bind_numerics(module);
   bind_raw_kernels(module);
 }

@@ -1,5 +1,7 @@
 #include "tools/bench/runner.hpp"
 
+#include <kiln/benchmark.hpp>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -8,23 +10,8 @@
 namespace kiln::bench {
 namespace {
 
-/// The median of five batches between device events, after a warm-up.
 double device_microseconds(const Engine& engine, const std::function<void()>& call) {
-  constexpr int calls_a_batch = 4;
-  const Stream stream = engine.default_stream();
-  std::vector<Event> marks;
-  call();
-  call();
-  for (int batch = 0; batch <= 5; ++batch) {
-    for (int repeat = 0; batch > 0 && repeat < calls_a_batch; ++repeat) call();
-    marks.emplace_back(engine.create_event()).record(stream);
-  }
-  std::vector<double> times;
-  for (std::size_t at = 1; at < marks.size(); ++at) {
-    times.push_back(marks[at].milliseconds_since(marks[at - 1]) * 1e3 / calls_a_batch);
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return benchmark(engine, call, {.samples = 5}).median * 1e6;
 }
 
 CallOptions options_of(const Case& test) {

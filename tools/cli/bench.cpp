@@ -1,3 +1,5 @@
+#include <kiln/benchmark.hpp>
+
 #include <random>
 
 #include "tools/cli/call.hpp"
@@ -25,23 +27,7 @@ Array random_on_host(const Dims& shape, DType dtype, std::minstd_rand& random) {
 
 /// The median device time of `work`, in seconds.
 double measure(const Engine& engine, unsigned repeats, const std::function<void()>& work) {
-  const Stream stream = engine.default_stream();
-  const Event start = engine.create_event();
-  const Event stop = engine.create_event();
-  const auto seconds_each = [&](int count) {
-    work();  // Keeps the device busy while the timed launches are queued.
-    start.record(stream);
-    for (int launch = 0; launch < count; ++launch) work();
-    stop.record(stream);
-    return stop.milliseconds_since(start) / 1e3 / count;
-  };
-  // Events tick in microseconds, so short work is timed in batches.
-  constexpr double shortest_batch = 1e-3;
-  const int batch = static_cast<int>(std::clamp(shortest_batch / seconds_each(1), 1.0, 200.0));
-  std::vector<double> times(repeats);
-  std::ranges::generate(times, [&] { return seconds_each(batch); });
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return benchmark(engine, work, {.samples = static_cast<int>(repeats)}).median;
 }
 
 /// Bytes read and written each second by a copy that is too large for any cache.

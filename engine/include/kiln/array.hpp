@@ -71,6 +71,8 @@ class KILN_API Array {
   bool is_contiguous() const { return is_c_contiguous(shape_, strides_, size_of(dtype_)); }
   bool is_writable() const { return writable_; }
   bool is_on_host() const;
+  /// The ordinal of the GPU whose memory this is. Nothing for the host or the CPU device.
+  std::optional<int> gpu() const;
 
   Array index(std::span<const Subscript> subscripts) const;
   Array index(std::initializer_list<Subscript> subscripts) const {
@@ -82,6 +84,9 @@ class KILN_API Array {
   Array transpose(const Dims& axes) const;
   /// A view where the strides allow one, else a copy, as in NumPy. One extent may be -1.
   Array reshape(const Dims& shape, const Stream* stream = nullptr) const;
+  /// The same bytes as another dtype. If its size differs, the last axis, which must be contiguous,
+  /// grows or shrinks to fit.
+  Array view(DType dtype) const;
 
   /// A new C-ordered array in the same place, with the same values.
   Array copy(const Stream* stream = nullptr) const;

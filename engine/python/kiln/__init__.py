@@ -1,6 +1,6 @@
 """GPU kernels from strings, with CuPy's and PyCUDA's kernel classes."""
 
-from kiln import cuda
+from kiln import blas, cuda, linalg, random
 from kiln._creation import (
     arange,
     array,
@@ -20,9 +20,11 @@ from kiln._kiln import (
     Inspection,
     OutOfMemoryError,
     Stream,
+    Timing,
     UnavailableError,
     __version__,
     asnumpy,
+    benchmark,
     device_info,
     empty,
     from_dlpack,
@@ -45,6 +47,7 @@ __all__ = [
     "RawModule",
     "ReductionKernel",
     "Stream",
+    "Timing",
     "UnavailableError",
     "__version__",
     "arange",
@@ -52,14 +55,18 @@ __all__ = [
     "asarray",
     "ascontiguousarray",
     "asnumpy",
+    "benchmark",
+    "blas",
     "cuda",
     "device_info",
     "empty",
     "empty_like",
     "from_dlpack",
     "full",
+    "linalg",
     "ndarray",
     "ones",
+    "random",
     "stats",
     "synchronize",
     "zeros",
