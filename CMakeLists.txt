@@ -5,6 +5,7 @@ option(KILN_BUILD_TOOLS "Build the kiln CLI and the benchmarks" ${PROJECT_IS_TOP
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(KILN_WITH_MPI "Define kiln::mpi if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add install rules and a CPack archive" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 

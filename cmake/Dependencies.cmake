@@ -27,3 +27,8 @@ find_package(Threads REQUIRED)
 
 # What a program links beside the static library and the C++ runtime.
 set(KILN_SYSTEM_LIBRARIES m pthread ${CMAKE_DL_LIBS})
+
+if(KILN_WITH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out the C++ bindings that MPI 3 removed")
+  find_package(MPI COMPONENTS CXX)
+endif()

@@ -1,7 +1,8 @@
 # Settings shared by every target that the project builds.
 function(kiln_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
+                         $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
     INTERPROCEDURAL_OPTIMIZATION OFF # The static library is sealed as machine code.

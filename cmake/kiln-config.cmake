@@ -1,6 +1,14 @@
-# find_package(kiln [COMPONENTS cli]) defines kiln::kiln, kiln::cli and kiln_add_bundle().
+# find_package(kiln [COMPONENTS cli mpi]) defines kiln::kiln, the components and kiln_add_bundle().
 include(${CMAKE_CURRENT_LIST_DIR}/kiln-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
+
+if("mpi" IN_LIST kiln_FIND_COMPONENTS AND NOT TARGET kiln::mpi)
+  find_package(MPI COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    add_library(kiln::mpi INTERFACE IMPORTED)
+    target_link_libraries(kiln::mpi INTERFACE kiln::kiln MPI::MPI_CXX)
+  endif()
+endif()
 
 foreach(kiln_component IN LISTS kiln_FIND_COMPONENTS)
   if(TARGET kiln::${kiln_component})
