@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 
 namespace kiln::codegen {
@@ -30,8 +29,8 @@ const Axis& fastest_axis(const Layout& layout, int track) {
 
 void find_rivals(ReductionShape& shape, const Layout& layout) {
   // A scattered store costs an H100 as much time as reading some 60 bytes.
-  const bool stores_matter = volume(shape.reduced) * shape.streamed_bytes < knob("scatter", 400) &&
-                             volume(shape.kept) >= many_outputs;
+  const bool stores_matter =
+      volume(shape.reduced) * shape.streamed_bytes < 400 && volume(shape.kept) >= many_outputs;
   for (int track = 0; track < layout.track_count(); ++track) {
     const bool is_output = layout.tracks[track].is_written;
     if (is_output ? !stores_matter : !layout.is_streamed(track)) continue;
@@ -79,7 +78,7 @@ class PackChooser {
       // Outputs are stored lane by lane, which shows once they are a large share of the traffic.
       return shape_.is_rows() || volume(shape_.reduced) >= 16 || shape_.rival_kept_axis ||
              volume(shape_.kept) < many_outputs ||
-             lanes * operand.element_size <= knob("storebytes", 4);
+             lanes * std::min(operand.element_size, shape_.widest_input) <= 4;
     }
     if (operand.in_memory) return false;
     if (!layout_.is_streamed(track)) return true;
@@ -96,8 +95,8 @@ class PackChooser {
     if (over == 0) return false;
     if (!shape_.is_rows()) return extent < lanes || 3 * (lanes - over) > extent;
     // Leftovers are loaded one at a time: side by side for one row, in turn for several.
-    if (shape_.reduced.size() > 1) return knob("raggedmany", 64) * over > extent;
-    return volume(shape_.kept) >= many_outputs && extent < knob("raggedone", 8) * lanes;
+    if (shape_.reduced.size() > 1) return 32 * over > extent;
+    return volume(shape_.kept) >= many_outputs && extent < 8 * lanes;
   }
 
   const ReductionShape& shape_;
@@ -108,8 +107,8 @@ class PackChooser {
 /// terms for that, it takes several outputs.
 void choose_slots(ReductionShape& shape) {
   Blocking& blocking = shape.blocking;
-  const int max_elements = blocking.lanes > 1 ? knob("packcap", 32) : knob("scalarcap", 16);
-  const int bytes = shape.has_reduced_rival ? knob("rivalflight", 128) : 64;
+  const int max_elements = blocking.lanes > 1 ? 32 : 16;
+  const int bytes = shape.has_reduced_rival ? 128 : 64;
   const int elements = std::min(bytes / shape.streamed_bytes, max_elements);
   const auto packs =
       static_cast<int>(std::bit_floor<unsigned>(std::max(elements / blocking.lanes, 1)));
@@ -139,7 +138,7 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
   }
   reduces_fast_axis = layout.axes.front().reduced;
   for (int track = 0; track < layout.track_count(); ++track) {
-    if (!is_input(layout.tracks[track])) continue;
+    if (!is_input(layout.tracks[track]) || layout.axes.front().strides[track] == 0) continue;
     widest_input = std::max(widest_input, layout.tracks[track].element_size);
     if (layout.is_streamed(track)) streamed_bytes += layout.tracks[track].element_size;
   }

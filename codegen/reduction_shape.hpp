@@ -17,7 +17,7 @@ struct ReductionShape {
   /// Elements in the leading axes that are all kept or all reduced, which lie together in memory.
   std::int64_t run = 1;
   bool reduces_fast_axis = true;
-  int widest_input = 0;
+  int widest_input = 0;    ///< Among those that move along the fast axis.
   int streamed_bytes = 0;  ///< Of one element of each input that is not broadcast.
 
   /// A rival is an operand whose fast axis is not the walk's. A block must cover a few elements of

@@ -1,7 +1,6 @@
 // The host's half of device/kiln/map_flat.cuh.
 #include <algorithm>
 
-#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 #include "codegen/schedule.hpp"
 
@@ -68,7 +67,7 @@ Packing choose_packing(const ScheduleRequest& request) {
 int choose_slots(const ScheduleRequest& request, const std::vector<TrackAccess>& accesses,
                  int lanes) {
   if (request.general || request.pinned_block_size) return 1;
-  if (request.indexes_by_position) return knob("rawslots", 4);
+  if (request.indexes_by_position) return 4;
   const Layout& layout = request.layout;
   const int widest = widest_element(layout.tracks);
   int streamed_bytes = 0;

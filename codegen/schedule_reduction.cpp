@@ -1,7 +1,6 @@
 // The host's half of device/kiln/reduce.cuh: how threads and blocks share a reduction's work.
 #include <algorithm>
 
-#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 #include "codegen/reduction_shape.hpp"
 
@@ -54,18 +53,20 @@ class ReductionPlanner {
 
     const std::int64_t bytes_each =
         shape_.is_rows() ? shape_.run * shape_.widest_input : pack_bytes();
-    const std::int64_t piece =
-        std::min(divide_up(knob("piece", 32), bytes_each), kept_.front().extent);
+    // The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
+    const std::int64_t piece_bytes = volume(shape_.reduced) <= 2 ? sector_bytes : 128;
+    const std::int64_t piece = std::min(divide_up(piece_bytes, bytes_each), kept_.front().extent);
     const auto rival = kept_.begin() + *shape_.rival_kept_axis;
     std::rotate(kept_.begin() + 1, rival, rival + 1);
     kept_.insert(kept_.begin() + 2, coarsened(kept_.front(), piece));
     kept_.front().extent = piece;
   }
 
-  /// An H100 needs 64 KB in flight on each multiprocessor. More threads only lengthen the merge.
+  /// An H100 needs 64 KB in flight on each multiprocessor, and half as much again where arithmetic
+  /// keeps warps from loading. More threads only lengthen the merge.
   std::int64_t wanted_threads() const {
     const int bytes_each = blocking_.slots * blocking_.lanes * shape_.streamed_bytes;
-    const std::int64_t each = bytes_each >= 64 ? knob("smthreads", 1024) : knob("smlight", 2048);
+    const std::int64_t each = bytes_each >= 64 ? 1536 : 2048;
     return std::max(request_.multiprocessors * each, owners_ * chunks_ / max_trips);
   }
 
@@ -74,10 +75,9 @@ class ReductionPlanner {
   /// Few lanes a row make few steps to merge, and keep their slots full. They must still read whole
   /// sectors, and fill the device.
   void arrange_rows() {
-    const std::int64_t for_trips = power_above(chunks_ / knob("rowtrips", 2) + 1) / 2;
-    const std::int64_t wanted =
-        std::max({std::min<std::int64_t>(for_trips, knob("rowlanes", 32)),
-                  knob("rowbytes", 16) / pack_bytes(), lanes_to_fill_device()});
+    const std::int64_t for_two_trips = std::min<std::int64_t>(power_above(chunks_ / 2 + 1) / 2, 32);
+    const std::int64_t to_coalesce = std::max<std::int64_t>(vector_bytes / pack_bytes(), 4);
+    const std::int64_t wanted = std::max({for_two_trips, to_coalesce, lanes_to_fill_device()});
     reduced_lanes_ = power_above(
         std::clamp<std::int64_t>(wanted, 1, std::min(chunks_, threads / neighbouring_rows())));
     kept_lanes_ = threads / reduced_lanes_;
@@ -88,8 +88,7 @@ class ReductionPlanner {
     if (blocking_.unsplit && blocking_.slots == 1) return 1;
     const std::int64_t run = shape_.reduces_fast_axis ? shape_.run : 1;
     const bool interleaved = run < volume(shape_.reduced);
-    std::int64_t rows =
-        interleaved ? divide_up(knob("neighbours", 512), run * shape_.widest_input) : 1;
+    std::int64_t rows = interleaved ? divide_up(256, run * shape_.widest_input) : 1;
     if (shape_.rival_kept_axis) rows = std::max<std::int64_t>(rows, 16);
     return power_above(std::min({rows, owners_, threads}));
   }
@@ -100,11 +99,11 @@ class ReductionPlanner {
     const std::int64_t run_packs = shape_.run / row * divide_up(row, blocking_.lanes);
     // Few columns mean many splits, and narrow blocks leave more lanes to merge them.
     const std::int64_t piece_bytes =
-        run_packs * pack_bytes() >= 4096 ? knob("colrun", 512) : knob("colrunsmall", 128);
+        std::clamp<std::int64_t>(power_above(owners_ * pack_bytes()) / 16, 128, 512);
     const std::int64_t piece = std::min<std::int64_t>(divide_up(piece_bytes, pack_bytes()), 64);
     const std::int64_t unit = run_packs < 2 * piece ? run_packs : piece;
 
-    const std::int64_t to_coalesce = divide_up(knob("colcoalesce", 256), run_packs * pack_bytes());
+    const std::int64_t to_coalesce = divide_up(256, run_packs * pack_bytes());
     reduced_lanes_ =
         std::min({std::max(lanes_to_fill_device(), to_coalesce), chunks_, threads / unit});
     kept_lanes_ = std::min(threads / reduced_lanes_ / unit * unit, owners_);

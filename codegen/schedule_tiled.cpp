@@ -3,7 +3,6 @@
 #include <bit>
 #include <numeric>
 
-#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 #include "codegen/schedule.hpp"
 #include "codegen/tile.hpp"
@@ -81,13 +80,12 @@ class TiledPlanner {
   }
 
   Schedule plan() {
-    int elements = elements_a_thread();
+    const int elements = elements_a_thread();
     Schedule schedule{.reason = reason()};
     choose_packs(schedule, std::min(elements, max_lanes));
     TileOrder& output = orders_.front();
-    output.is_realigned = output.lanes == 1 && knob("realign", 1) && has_unaligned_rows();
-    if (knob("halftile", 0) && output.element_size >= 2 && output.lanes == 1 && elements == 16)
-      elements = 8;
+    output.is_realigned = output.lanes == 1 && has_unaligned_rows();
+
     tile_ = choose_tile(layout_, orders_, elements);
     lay_out_repeats();
     const int lanes = orders_.front().lanes;
@@ -154,17 +152,15 @@ class TiledPlanner {
       bytes += size;
       if (staged_order(track) != nullptr) staged_bytes += size;
     }
-    int elements = knob("tileelements", 16);
-    while (elements > 1 &&
-           (elements * bytes > knob("tilebytes", 192) || elements * staged_bytes > 64))
-      elements /= 2;
+    int elements = 16;
+    while (elements > 1 && (elements * bytes > 192 || elements * staged_bytes > 64)) elements /= 2;
     return elements;
   }
 
   /// Rotating costs instructions, which single bytes cannot spare, and needs runs of some length.
   bool has_unaligned_rows() const {
     const auto written = std::ranges::find_if(layout_.tracks, &Track::is_written);
-    if (written == layout_.tracks.end() || written->element_size < knob("realignsize", 2) ||
+    if (written == layout_.tracks.end() || written->element_size < 2 ||
         layout_.axes[0].extent < 64) {
       return false;
     }

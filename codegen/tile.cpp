@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "codegen/knob.hpp"
 #include "codegen/packing.hpp"
 
 namespace kiln::codegen {
@@ -50,7 +49,7 @@ class TileGrower {
       bytes *= tile_[axis];
       if (tile_[axis] < layout_.axes[axis].extent) break;
     }
-    return order.is_realigned ? bytes / knob("realignweight", 4) : bytes;
+    return order.is_realigned ? bytes / 4 : bytes;
   }
 
   /// Where few boxes span an axis they are made equal, so that the last is not nearly empty.
@@ -99,7 +98,7 @@ Cover cover(const Dims& tile, const TileOrder& order) {
   std::int64_t bytes = std::int64_t{order.element_size} * order.lanes;
   for (const int axis : order.axes) {
     cover.threads[axis] = std::min(cover.packs[axis], room);
-    if (cover.threads[axis] < cover.packs[axis] && !order.is_staged && knob("sectorthreads", 1)) {
+    if (cover.threads[axis] < cover.packs[axis] && !order.is_staged) {
       cover.threads[axis] = whole_sectors(cover.threads[axis], bytes);
     }
     bytes *= cover.threads[axis];
