@@ -21,15 +21,21 @@ struct alignas(sizeof(Element) * lanes) Pack {
   Element lane[lanes];
 };
 
-/// Copies a pack in one instruction. Left to itself, the compiler splits packs of narrow elements.
+template <typename Element, int lanes,
+          bool as_words = (sizeof(Element) < 4 && sizeof(Element) * lanes >= 4)>
+struct MovedAs {
+  using Type = Pack<Element, lanes>;
+};
+template <typename Element, int lanes>
+struct MovedAs<Element, lanes, true> : MovedAs<unsigned, sizeof(Element) * lanes / 4> {};
+
+/// A pack as it moves in one instruction. Left to itself, the compiler splits narrow elements.
+template <typename Element, int lanes>
+using Moved = typename MovedAs<Element, lanes>::Type;
+
 template <typename Element, int lanes>
 KILN_DEVICE void copy_pack(void* to, const void* from) {
-  constexpr int bytes = sizeof(Element) * lanes;
-  if constexpr (sizeof(Element) >= 4 || bytes < 4) {
-    *static_cast<Pack<Element, lanes>*>(to) = *static_cast<const Pack<Element, lanes>*>(from);
-  } else {
-    copy_pack<unsigned, bytes / 4>(to, from);
-  }
+  *static_cast<Moved<Element, lanes>*>(to) = *static_cast<const Moved<Element, lanes>*>(from);
 }
 
 /// Reads narrow elements at any alignment, through the aligned words that hold them.
@@ -56,15 +62,13 @@ KILN_DEVICE Element byte_of(const void* words, int at) {
   return byte;
 }
 
-/// An operand that is read. `load_one` and `store_one` serve elements that fill no pack.
-template <typename Element, int track, Access access, int lanes, int slots>
-struct Input {
-  static constexpr int own_track = track;
-
+/// A thread's packs of one array. `load_one` and `store_one` serve elements that fill no pack. The
+/// track is no template parameter, since every instance of a function adds to the compile time.
+template <typename Element, Access access, int lanes, int slots>
+struct Packs {
   Element* data;
+  int track;
   Pack<Element, lanes> packs[slots];
-
-  KILN_DEVICE explicit Input(const Element* memory) : data(const_cast<Element*>(memory)) {}
 
   template <typename Where>
   KILN_DEVICE Element* address(const Where& site, int lane) const {
@@ -79,11 +83,11 @@ struct Input {
 
   template <typename Where>
   KILN_DEVICE void load(int slot, const Where& site) {
-    constexpr int words = sizeof(packs[0]) / 4;
+    using Whole = Moved<Element, lanes>;
     if constexpr (access == Access::vector) {
-      copy_pack<Element, lanes>(&packs[slot], address(site, 0));
-    } else if constexpr (access == Access::shifted && sizeof(Element) < 4 && words > 0) {
-      load_shifted<words>(&packs[slot], address(site, 0));
+      *reinterpret_cast<Whole*>(packs + slot) = *reinterpret_cast<const Whole*>(address(site, 0));
+    } else if constexpr (access == Access::shifted && sizeof(Element) < 4 && sizeof(Whole) >= 4) {
+      load_shifted<sizeof(Whole) / 4>(packs + slot, address(site, 0));
     } else {
       repeat<lanes>([&](int lane) KILN_INLINE { packs[slot].lane[lane] = *address(site, lane); });
     }
@@ -96,7 +100,7 @@ struct Input {
 
   KILN_DEVICE Element value(int slot, int lane) const {
     if constexpr (sizeof(Element) == 1 && lanes >= 4 && access <= Access::shifted) {
-      return byte_of<Element>(&packs[slot], lane);
+      return byte_of<Element>(packs + slot, lane);
     } else {
       return packs[slot].lane[lane];
     }
@@ -108,27 +112,44 @@ struct Input {
   KILN_DEVICE void store_one(const Where&) {}
 };
 
+/// An operand that is read.
+template <typename Element, int on_track, Access access, int lanes, int slots>
+struct Input : Packs<Element, access, lanes, slots> {
+  static constexpr int own_track = on_track;
+
+  KILN_DEVICE explicit Input(const Element* memory) {
+    this->data = const_cast<Element*>(memory);
+    this->track = on_track;
+  }
+};
+
 /// An operand that starts with its old value and is stored afterwards. If the user's code always
 /// overwrites it, the compiler drops the load.
-template <typename Element, int track, Access access, int lanes, int slots>
-struct Output : Input<Element, track, access, lanes, slots> {
-  using Input<Element, track, access, lanes, slots>::Input;
+template <typename Element, int on_track, Access access, int lanes, int slots>
+struct Output : Packs<Element, access, lanes, slots> {
+  static constexpr int own_track = on_track;
+
+  KILN_DEVICE explicit Output(Element* memory) {
+    this->data = memory;
+    this->track = on_track;
+  }
 
   KILN_DEVICE Element& value(int slot, int lane) { return this->packs[slot].lane[lane]; }
 
   template <typename Where>
   KILN_DEVICE void store(int slot, const Where& site) {
+    using Whole = Moved<Element, lanes>;
     if constexpr (access == Access::vector) {
-      copy_pack<Element, lanes>(this->address(site, 0), &this->packs[slot]);
+      *reinterpret_cast<Whole*>(this->address(site, 0)) =
+          *reinterpret_cast<Whole*>(this->packs + slot);
     } else {
-      repeat<lanes>([&](int lane)
-                        KILN_INLINE { *this->address(site, lane) = this->value(slot, lane); });
+      repeat<lanes>([&](int lane) KILN_INLINE { *this->address(site, lane) = value(slot, lane); });
     }
   }
 
   template <typename Where>
   KILN_DEVICE void store_one(const Where& site) {
-    *this->address(site, 0) = this->value(0, 0);
+    *this->address(site, 0) = value(0, 0);
   }
 };
 
