@@ -1,0 +1,75 @@
+#include "codegen/program.hpp"
+#include "codegen/tokenizer.hpp"
+#include "tests/support/catch.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+Usage usage_of(std::string operation, std::string preamble = "") {
+  return lower(ElementwiseDefinition{"k", "T x", "T y", std::move(operation), std::move(preamble)}).usage;
+}
+
+bool only_at_i(std::string operation, std::string preamble = "") {
+  return lower(PointerElementwiseDefinition{"k", "float *x, float *y", std::move(operation), std::move(preamble)})
+      .usage.only_at_i;
+}
+
+}  // namespace
+
+TEST_CASE("comments and literals hide their contents") {
+  std::vector<std::string_view> texts;
+  for (const Token& token : tokenize("a /* b */ += 1.5e-3f // c \\\n d\n\"e\\\" f\" R\"x(g)\")x\" '\"' >>=")) {
+    texts.push_back(token.text);
+  }
+  CHECK(texts == std::vector<std::string_view>{"a", "+=", "1.5e-3f", R"("e\" f")", "R\"x(g)\")x\"", "'\"'", ">>="});
+  for (const std::string_view unfinished : {"/* a", "\"a\\", "R\"(a", "R\"", "'"}) {
+    CHECK(tokenize(unfinished).size() <= 2);
+  }
+}
+
+TEST_CASE("the position is tracked only if the code may see it") {
+  CHECK(usage_of("y = x + i").position);
+  CHECK(usage_of("y = AT", "#define AT i").position);
+  CHECK(usage_of("y = AT", "#include \"mine.h\"").position);
+  CHECK(usage_of("y = _ind.get()[0]").position);
+  CHECK_FALSE(usage_of("y = _ind.size() // i").position);
+  CHECK_FALSE(usage_of("y = f(x)", "T f(T i) { return i; }").position);
+  CHECK_FALSE(usage_of("y = x", "#include <cupy/complex.cuh>").position);
+}
+
+TEST_CASE("an operand whose address may be taken stays in memory") {
+  const auto x_in_memory = [](const Usage& usage) { return usage.parameters[0].in_memory; };
+  CHECK(x_in_memory(usage_of("y = (&x)[1]")));
+  CHECK(x_in_memory(usage_of("y = *((const char*)&(x) + 1)")));
+  CHECK(x_in_memory(usage_of("y = NEXT(x)", "#define NEXT(v) (&v)[1]")));
+  CHECK(x_in_memory(usage_of("const T& r = x; y = (&r)[1]")));
+  CHECK(x_in_memory(usage_of("y = _raw_x[i + 1]")));
+  CHECK_FALSE(x_in_memory(usage_of("y = 3 & x & y")));
+  CHECK_FALSE(x_in_memory(usage_of("y = _raw_x.shape()[0]")));
+}
+
+TEST_CASE("pointers leave memory only when that is surely safe") {
+  CHECK(only_at_i("y[i] = 2 * x[i] + i"));
+  CHECK(only_at_i("y[i] = sin(i) * x[i]"));
+  for (const char* const unsafe : {"y[i] = x[i + 1]", "y[i] = *x", "++i; y[i] = x[i]", "atomicAdd(&y[i], x[i])",
+                                   "for (int i = 0; i < 3; ++i) y[i] = x[i]"}) {
+    INFO(unsafe);
+    CHECK_FALSE(only_at_i(unsafe));
+  }
+  CHECK_FALSE(only_at_i("step(i); y[i] = x[i]", "void step(size_t& k) { ++k; }"));
+}
+
+TEST_CASE("C declarations have C's types") {
+  const std::vector<Parameter> parameters =
+      parse_c_parameters("unsigned long n, const float *__restrict__ x, int16_t y[], pycuda::complex<double> z");
+  REQUIRE(parameters.size() == 4);
+  CHECK(parameters[0].dtype == DType::uint64);
+  CHECK(parameters[1].dtype == DType::float32);
+  CHECK_FALSE(parameters[1].is_written);
+  CHECK(parameters[2].dtype == DType::int16);
+  CHECK(parameters[2].is_written);
+  CHECK(parameters[3].dtype == DType::complex128);
+  test::check_fails(ErrorKind::value, {"float **x"}, [] { parse_c_parameters("float **x"); });
+}
+
+}  // namespace kiln::codegen
