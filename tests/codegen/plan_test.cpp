@@ -10,12 +10,14 @@ namespace kiln::codegen {
 namespace {
 
 const Program& add() {
-  static const Program program = lower(ElementwiseDefinition{"add", "T x, T y", "T z", "z = x + y"});
+  static const Program program =
+      lower(ElementwiseDefinition{"add", "T x, T y", "T z", "z = x + y"});
   return program;
 }
 
 const Program& sum() {
-  static const Program program = lower(ReductionDefinition{"sum", "T x", "T y", "x", "a + b", "y = a", "0"});
+  static const Program program =
+      lower(ReductionDefinition{"sum", "T x", "T y", "x", "a + b", "y = a", "0"});
   return program;
 }
 
@@ -23,9 +25,10 @@ Operand array(const Dims& shape, DType dtype = DType::float32) {
   return {dtype, false, shape, c_strides(shape, size_of(dtype))};
 }
 
-Launch plan(const Program& program, const std::vector<Operand>& operands, const LoopOptions& loop = {},
-            int multiprocessors = 132) {
-  return *plan_launch(program, bind(program, operands, loop), loop, {.multiprocessors = multiprocessors});
+Launch plan(const Program& program, const std::vector<Operand>& operands,
+            const LoopOptions& loop = {}, int multiprocessors = 132) {
+  return *plan_launch(program, codegen::bind(program, operands, loop), loop,
+                      {.multiprocessors = multiprocessors});
 }
 
 Launch plan_sum(const Operand& input, const Dims& axes, int multiprocessors = 132) {
@@ -52,7 +55,8 @@ TEST_CASE("contiguous maps of every size and dtype move 16 bytes at a time, with
 
 TEST_CASE("a large operand that is broadcast is read while it is cached") {
   CHECK(plan(add(), {array({8, 1000}), array({1000})}).variant.blocking.kind == ScheduleKind::flat);
-  CHECK(plan(add(), {array({8, 1 << 24}), array({1 << 24})}).variant.blocking.kind == ScheduleKind::tiled);
+  CHECK(plan(add(), {array({8, 1 << 24}), array({1 << 24})}).variant.blocking.kind ==
+        ScheduleKind::tiled);
 }
 
 TEST_CASE("a large reduction fills the device, whatever its shape") {
@@ -72,7 +76,8 @@ TEST_CASE("any reduction fits its launch and its scratch, and its variant ignore
     Dims axes;
     for (std::int64_t budget = std::int64_t{1} << random() % 34; budget > 1 && shape.size() < 5;) {
       if (random() % 2 == 0) axes.push_back(shape.size());
-      shape.push_back(1 + static_cast<std::int64_t>(random()) % std::min(budget, std::int64_t{2} << random() % 24));
+      shape.push_back(1 + static_cast<std::int64_t>(random()) %
+                              std::min(budget, std::int64_t{2} << random() % 24));
       budget /= shape[shape.size() - 1];
     }
     const Operand input = array(shape, all_dtypes[random() % all_dtypes.size()].dtype);
@@ -80,7 +85,8 @@ TEST_CASE("any reduction fits its launch and its scratch, and its variant ignore
     INFO(to_string(shape) << " over " << to_string(axes));
     REQUIRE(launch.block.x <= block_threads);
     REQUIRE(launch.grid.y <= 65535);
-    REQUIRE((launch.grid.y == 1 || (launch.grid.x <= scratch_groups && !launch.variant.blocking.unsplit)));
+    REQUIRE((launch.grid.y == 1 ||
+             (launch.grid.x <= scratch_groups && !launch.variant.blocking.unsplit)));
     REQUIRE(launch.arguments.scratch_offset.has_value() == (launch.grid.y > 1));
     REQUIRE(plan_sum(input, axes, 2).variant == launch.variant);
     REQUIRE(parse_variant(sum(), to_string(launch.variant)) == launch.variant);
@@ -91,9 +97,11 @@ TEST_CASE("only a variant's own name names it") {
   const std::string name = "flat 4x1 rank 1: float32 vector, float32 scalar, float32 vector";
   CHECK(to_string(parse_variant(add(), name)) == name);
   for (const std::string& wrong :
-       {std::string(), name + ", float32 vector", name.substr(0, 40), "rows" + name.substr(4), "flat 3" + name.substr(6),
+       {std::string(), name + ", float32 vector", name.substr(0, 40), "rows" + name.substr(4),
+        "flat 3" + name.substr(6),
         std::string("flat 4x1 rank 1: float32 vector, float64 vector, float32 vector")}) {
-    test::check_fails(ErrorKind::value, {"add", "names no variant"}, [&] { parse_variant(add(), wrong); });
+    test::check_fails(ErrorKind::value, {"add", "names no variant"},
+                      [&] { parse_variant(add(), wrong); });
   }
 }
 

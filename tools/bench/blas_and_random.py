@@ -15,7 +15,9 @@ import kiln
 BYTES = int(sys.argv[1] if len(sys.argv) > 1 else 512) << 20
 
 
-def report(name: str, vectors: int, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
+def report(
+    name: str, vectors: int, ours: Callable[[], object], theirs: Callable[[], object]
+) -> None:
     """`vectors` counts those that are read and those that are written."""
     kiln_time, cupy_time = (kiln.benchmark(work).median for work in (ours, theirs))
     print(
