@@ -19,7 +19,7 @@ struct Draw {
 template <typename Value>
 struct Batch {
   static constexpr int count = sizeof(Value) == 8 ? 2 : 4;
-  Value at[count];
+  alignas(count * sizeof(Value)) Value at[count];
 
   /// The bits of `block` from which the value in `lane` is made.
   KILN_DEVICE static auto word(const PhiloxBlock& block, int lane) {
@@ -35,7 +35,9 @@ struct Batch {
   template <typename Element>
   KILN_DEVICE void store(Element& element) const {
     static_assert(sizeof(Element) == sizeof(at));
-    memcpy(static_cast<void*>(&element), at, sizeof(at));
+    Element packed;
+    memcpy(static_cast<void*>(&packed), at, sizeof(at));
+    element = packed;
   }
 };
 
@@ -58,8 +60,10 @@ KILN_DEVICE Batch<Real> uniform(const Draw& draw, Real low, Real high) {
 
 /// Box and Muller's transform. The radius takes every bit of its word, for the sake of the tails.
 KILN_DEVICE void to_normals(unsigned radial, unsigned angular, float* pair) {
-  const float radius = sqrtf(-2 * logf(fmaf(radial, 0x1p-32F, 0x1p-33F)));
-  // Within [-pi, pi], the hardware's sine and cosine are good to 2^-21.
+  // On these ranges the hardware's logarithm, sine and cosine are good to about 2^-21, and they keep
+  // the kernel within the instructions that a store's time allows.
+  const float squared = fmaxf(-2 * __logf(fmaf(radial, 0x1p-32F, 0x1p-33F)), 0x1p-32F);
+  const float radius = squared * rsqrtf(squared);
   __sincosf(int(angular) * (3.14159265F * 0x1p-31F), &pair[1], &pair[0]);
   pair[0] *= radius;
   pair[1] *= radius;
