@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import cupy
+
 import kiln
 
 SIDE = 8192

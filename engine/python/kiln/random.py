@@ -21,9 +21,10 @@ def _shape(size: _Shape | None) -> _Shape:
 
 def seed(seed: SupportsIndex | None = None) -> None:
     """Restarts the process's sequence from a 64-bit seed, or from the system's entropy."""
-    if seed is not None and not 0 <= (seed := operator.index(seed)) < 2**64:
-        raise ValueError(f"a seed is from 0 to 2**64 - 1, not {seed}")
-    seed_random(seed)
+    key = None if seed is None else operator.index(seed)
+    if key is not None and not 0 <= key < 2**64:
+        raise ValueError(f"a seed is from 0 to 2**64 - 1, not {key}")
+    seed_random(key)
 
 
 def uniform(
