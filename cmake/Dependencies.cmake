@@ -22,6 +22,8 @@ list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE cuda_wheels
 kiln_header_library(cuda HEADER cudaTypedefs.h PACKAGE "the CUDA toolkit"
                     HINTS ${CUDAToolkit_ROOT} ${PROJECT_SOURCE_DIR}/.deps/cuda/nvidia/cu13 ${cuda_wheels}
                           ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+kiln_header_library(nvtx HEADER nvtx3/nvToolsExt.h PACKAGE "the CUDA toolkit's NVTX"
+                    HINTS ${KILN_cuda_INCLUDE_DIR})
 
 find_package(Threads REQUIRED)
 

@@ -6,7 +6,7 @@ kiln_configure_target(kiln)
 target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
 set(parts kiln_core kiln_codegen kiln_cache kiln_runtime
-          kiln_dep::fmt kiln_dep::spdlog kiln_dep::xxhash kiln_dep::json)
+          kiln_dep::fmt kiln_dep::spdlog kiln_dep::xxhash kiln_dep::json kiln_dep::nvtx)
 target_link_libraries(kiln PRIVATE "$<BUILD_INTERFACE:${parts}>")
 
 set_target_properties(kiln PROPERTIES

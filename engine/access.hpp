@@ -33,6 +33,12 @@ struct Access {
     return array;
   }
 
+  /// Other elements that the storage of `base` stands for.
+  static Array view(const Array& base, void* data, DType dtype, const Dims& shape,
+                    const Dims& strides) {
+    return make_array(base.storage_, data, dtype, shape, strides, base.writable_);
+  }
+
   /// The same elements, read as another dtype of the same size.
   static Array reinterpret(Array array, DType dtype) {
     array.dtype_ = dtype;

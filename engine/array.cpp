@@ -1,15 +1,19 @@
 // Where an array's elements live, and how they get from one place to another.
+#include <sys/mman.h>
+
 #include <cstdlib>
 
 #include "codegen/overlap.hpp"
 #include "core/fail.hpp"
 #include "engine/access.hpp"
 #include "engine/builtins.hpp"
+#include "engine/capture.hpp"
 #include "engine/dispatch.hpp"
 #include "engine/engine_state.hpp"
 #include "engine/external_memory.hpp"
 #include "engine/host_copy.hpp"
 #include "engine/storage.hpp"
+#include "engine/transfer.hpp"
 
 namespace kiln {
 
@@ -51,27 +55,30 @@ void copy_on_device(const Array& to, const Array& from, const Stream* stream) {
 }
 
 void copy_to_device(const Array& to, const Array& from, const Stream* stream) {
-  if (!from.is_contiguous()) return copy_to_device(to, from.copy(), stream);
-  EngineState& engine = engine_of(to);
-  StreamState& queue = engine.stream(stream);
+  StreamState& queue = engine_of(to).stream(stream);
+  detail::refuse_in_capture(queue, "upload");
   const Array landing =
       to.is_contiguous() ? to : EngineState::allocate(to.shape(), to.dtype(), queue);
   Access::storage(landing).use_on(queue);
-  engine.wait([&](runtime::Device& device) {
-    device.upload(landing.data(), from.data(), from.bytes(), queue.handle());
-  });
+  detail::upload(landing, from, queue);
   if (!to.is_contiguous()) copy_on_device(to, landing, stream);
 }
 
 void copy_to_host(const Array& to, const Array& from, const Stream* stream) {
-  if (!to.is_contiguous()) return detail::copy_on_host(to, from.download(stream));
-  EngineState& engine = engine_of(from);
-  const StreamState& queue = engine.stream(stream);
+  StreamState& queue = engine_of(from).stream(stream);
+  detail::refuse_in_capture(queue, "download");
   Access::storage(from).join(queue);
-  const Array packed = from.is_contiguous() ? from : from.copy(stream);
-  engine.wait([&](runtime::Device& device) {
-    device.download(to.data(), packed.data(), to.bytes(), queue.handle());
-  });
+  detail::download(to, from.is_contiguous() ? from : from.copy(stream), queue);
+}
+
+/// Touching a new page costs more than filling it, so a large array asks for large pages.
+void* allocate_on_host(std::size_t bytes) {
+  constexpr std::size_t large_page = 2 << 20;
+  if (bytes < 2 * large_page) return std::malloc(std::max<std::size_t>(bytes, 1));
+  void* memory = nullptr;
+  if (posix_memalign(&memory, large_page, bytes) != 0) return nullptr;
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
 }
 
 void check_writable(const Array& array) {
@@ -82,7 +89,7 @@ void check_writable(const Array& array) {
 
 Array Array::empty_on_host(const Dims& shape, DType dtype) {
   const std::size_t bytes = element_count(shape) * size_of(dtype);
-  void* const memory = std::malloc(std::max<std::size_t>(bytes, 1));
+  void* const memory = allocate_on_host(bytes);
   if (memory == nullptr)
     fail(ErrorKind::out_of_memory, "cannot allocate {} bytes on the host", bytes);
   return on_host({.data = memory, .dtype = dtype, .shape = shape, .owner = {memory, std::free}});

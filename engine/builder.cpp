@@ -1,5 +1,7 @@
 #include "engine/builder.hpp"
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <atomic>
 #include <chrono>
 
@@ -23,6 +25,14 @@ constexpr std::size_t memory_store_size = std::size_t{64} << 20;
 std::size_t size_of(const Binary& binary) {
   return binary.image.size() + binary.ptx.size() + binary.log.size();
 }
+
+/// Shows a scope on the timeline of Nsight Systems. With no profiler it does nothing.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const std::string& name) { nvtxRangePushA(name.c_str()); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
 
 }  // namespace
 
@@ -107,6 +117,7 @@ class Builder::Impl {
     if (!may_compile_) {
       fail_as_missing(request, "KILN_COMPILE is never. Add it with kiln precompile");
     }
+    const ProfilerRange range("kiln: compile " + request.label());
     const auto start = std::chrono::steady_clock::now();
     runtime::Source source = request.recipe.emit();
     source.builtin_headers = codegen::device_headers().files;

@@ -5,6 +5,8 @@
 
 #include "core/fail.hpp"
 #include "engine/access.hpp"
+#include "engine/bounds_check.hpp"
+#include "engine/capture.hpp"
 #include "engine/prepared_call.hpp"
 #include "engine/staging.hpp"
 #include "engine/storage.hpp"
@@ -41,9 +43,11 @@ bool is_on_host(KernelState& kernel, std::span<const Argument> arguments) {
 /// As a 0-d array. It launches nothing, which could displace the caller's prepared call.
 Array upload(const Scalar& value, StreamState& stream) {
   Array array = EngineState::allocate({}, value.dtype(), stream);
-  stream.engine().settings().run_blocking([&] {
-    stream.engine().device().upload(array.data(), value.data(), array.bytes(), stream.handle());
-  });
+  EngineState& engine = stream.engine();
+  // In a capture the memory is the graph's, and is filled once.
+  const auto queue = Capture::of(stream) ? engine.memory().side_stream() : stream.handle();
+  engine.settings().run_blocking(
+      [&] { engine.device().upload(array.data(), value.data(), array.bytes(), queue); });
   return array;
 }
 
@@ -88,8 +92,20 @@ std::vector<Array> launch(KernelState& kernel, PreparedCall& call,
     }
   }
   if (call.block.scratch_offset) put_address(*call.block.scratch_offset, stream.scratch());
-  kernel.engine->device().launch(call.function, call.geometry, call.pointers.data(),
-                                 stream.handle());
+  if (Capture* const recording = stream.recording()) [[unlikely]] {
+    // The engine's own kernel has no owner but the engine.
+    const std::shared_ptr<void> owner = kernel.weak_from_this().lock();
+    recording->keep(owner ? owner : kernel.engine->shared_from_this());
+  }
+  const auto queue = [&] {
+    kernel.engine->device().launch(call.function, call.geometry, call.pointers.data(),
+                                   stream.handle());
+  };
+  if (call.bounds_fault != nullptr) [[unlikely]] {
+    launch_checked(kernel.program, arguments, created, call.bounds_fault, stream, queue);
+  } else {
+    queue();
+  }
   return created;
 }
 

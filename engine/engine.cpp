@@ -1,4 +1,5 @@
 #include "engine/access.hpp"
+#include "engine/capture.hpp"
 #include "engine/engine_state.hpp"
 #include "engine/external_memory.hpp"
 #include "engine/kernel_state.hpp"
@@ -55,7 +56,8 @@ Event Engine::create_event(bool timed) const {
 }
 
 void Engine::synchronize() const {
-  state_->wait([](runtime::Device& device) { device.synchronize(); });
+  detail::refuse_in_capture(state_->stream(nullptr), "wait for the device");
+  state_->synchronize();
 }
 
 DeviceInfo Engine::device() const {

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "engine/access.hpp"
 #include "engine/builtins.hpp"
+#include "engine/capture.hpp"
 #include "engine/kernel_state.hpp"
 #include "engine/storage.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 std::unique_ptr<runtime::Device> open_device(const Settings& settings) {
   using enum DeviceChoice::Kind;
+  if (settings.context != 0) return runtime::borrow_cuda_context(settings.context);
   if (settings.device.kind == cpu) return runtime::open_cpu_device();
   if (settings.device.kind == automatic) {
     if (const runtime::GpuSearch gpus = runtime::find_gpus(); gpus.count == 0) {
@@ -41,7 +43,7 @@ EngineState::~EngineState() = default;
 EngineState::Opened& EngineState::open() {
   settings_.run_blocking([&] {
     const std::scoped_lock lock(mutex_);
-    if (!opened_) opened_ = std::make_unique<Opened>(open_device(settings_));
+    if (!opened_) opened_ = std::make_unique<Opened>(open_device(settings_), settings_);
     ready_ = opened_.get();
   });
   return *ready_;
@@ -53,9 +55,7 @@ runtime::Target EngineState::target(std::string_view arch) {
 
 bool EngineState::shares_device_with(EngineState& other) {
   if (&other == this) return true;
-  const runtime::DeviceProperties& ours = device().properties();
-  const runtime::DeviceProperties& theirs = other.device().properties();
-  return ours.target == theirs.target && ours.ordinal == theirs.ordinal;
+  return device().properties().context == other.device().properties().context;
 }
 
 StreamState& EngineState::stream(const Stream* stream) {
@@ -72,6 +72,17 @@ std::shared_ptr<StreamState> EngineState::adopt_stream(runtime::StreamHandle han
   constexpr runtime::StreamHandle explicit_legacy{1};
   if (handle == runtime::StreamHandle{} || handle == explicit_legacy)
     return default_stream_.share();
+  // Asking for the id would fail a capture. A second state costs only scratch, which a captured
+  // stream does not use.
+  if (device().capture_status(handle).state != runtime::CaptureState::none) {
+    std::vector<std::shared_ptr<StreamState>> known;  // Outlives the lock.
+    const std::scoped_lock lock(mutex_);
+    for (const auto& entry : streams_by_id_) {
+      const auto& state = known.emplace_back(entry.second.lock());
+      if (state && state->handle() == handle) return state;
+    }
+    return std::make_shared<StreamState>(shared_from_this(), handle, std::move(owner));
+  }
   const std::uint64_t id = device().id_of(handle);
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<StreamState> state = streams_by_id_[id].lock();
@@ -84,8 +95,18 @@ std::shared_ptr<StreamState> EngineState::adopt_stream(runtime::StreamHandle han
 }
 
 Array EngineState::allocate(const Dims& shape, DType dtype, StreamState& stream) {
-  auto storage = std::make_shared<Storage>(stream, element_count(shape) * size_of(dtype));
-  void* const memory = storage->pooled_memory();
+  const std::size_t bytes = element_count(shape) * size_of(dtype);
+  std::shared_ptr<Storage> storage;
+  void* memory = nullptr;
+  if (const auto capture = bytes > 0 ? Capture::of(stream) : nullptr) [[unlikely]] {
+    std::shared_ptr<void> owned = capture->allocate(stream.engine(), bytes);
+    memory = owned.get();
+    storage = std::make_shared<Storage>(&stream, std::move(owned));
+    storage->use_on(stream);
+  } else {
+    storage = std::make_shared<Storage>(stream, bytes);
+    memory = storage->pooled_memory();
+  }
   return Access::make_array(std::move(storage), memory, dtype, shape,
                             c_strides(shape, size_of(dtype)));
 }
@@ -94,6 +115,12 @@ void EngineState::wait(const std::function<void(runtime::Device&)>& step) {
   runtime::Device& waited_for = device();
   settings_.run_blocking([&] { step(waited_for); });
   loans().release_finished();
+  Capture::release_orphans();
+}
+
+void EngineState::synchronize() {
+  Capture::release_orphans();
+  wait([&](runtime::Device& /*device*/) { memory().synchronize(); });
 }
 
 }  // namespace kiln::detail

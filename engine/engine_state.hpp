@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include "engine/builder.hpp"
+#include "engine/device_memory.hpp"
+#include "engine/lanes.hpp"
 #include "engine/loans.hpp"
 #include "engine/module_cache.hpp"
 #include "engine/recorder.hpp"
@@ -26,6 +28,8 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   /// These open the device on first use.
   runtime::Device& device() { return *opened().device; }
+  DeviceMemory& memory() { return opened().memory; }
+  LanePool& lanes() { return opened().lanes; }
   ModuleCache& modules() { return opened().modules; }
   Loans& loans() { return opened().loans; }
 
@@ -46,6 +50,8 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   /// Runs a step that waits for the device.
   void wait(const std::function<void(runtime::Device&)>& step);
+  /// Waits for the whole device.
+  void synchronize();
 
   /// `y = x`, which serves to copy and to fill.
   KernelState& assign_kernel() { return *assign_kernel_; }
@@ -53,6 +59,9 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
  private:
   struct Opened {
     std::unique_ptr<runtime::Device> device;
+    const Settings& settings;
+    DeviceMemory memory{*device, settings};
+    LanePool lanes{*device};
     ModuleCache modules{*device};
     Loans loans{*device};
   };

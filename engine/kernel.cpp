@@ -101,6 +101,17 @@ void Kernel::launch_for(std::span<Array> outputs, std::span<const Argument> argu
   }
 }
 
+std::future<void> Kernel::warm_up(std::vector<ArgumentSpec> arguments,
+                                  const CallOptions& options) const {
+  return std::async(std::launch::async, [state = state_, specs = std::move(arguments), options] {
+    std::vector<codegen::Operand> operands;
+    std::ranges::transform(specs, std::back_inserter(operands), operand_of);
+    state->variants.load(codegen::bind(state->program, operands, options), options,
+                         {.multiprocessors = state->engine->device().properties().multiprocessors,
+                          .general = state->engine->settings().general_only});
+  });
+}
+
 const std::string& Kernel::name() const { return state_->program.name; }
 const Definition& Kernel::definition() const { return state_->definition; }
 const std::vector<ParameterInfo>& Kernel::parameters() const { return state_->parameters; }

@@ -1,6 +1,7 @@
 #include "engine/log.hpp"
 
 #include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "core/fail.hpp"
@@ -18,11 +19,31 @@ spdlog::level::level_enum parse_level(std::string_view name) {
   return level;
 }
 
+class HostSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit HostSink(Log::Sink take) : sink_(std::move(take)) {}
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {  // NOLINT(*-identifier-naming)
+    const LogLevel level = message.level >= spdlog::level::warn   ? LogLevel::warn
+                           : message.level == spdlog::level::info ? LogLevel::info
+                                                                  : LogLevel::debug;
+    sink_(level, {message.payload.data(), message.payload.size()});
+  }
+  void flush_() override {}  // NOLINT(*-identifier-naming)
+
+  Log::Sink sink_;
+};
+
+spdlog::sink_ptr make_sink(Log::Sink sink) {
+  if (sink) return std::make_shared<HostSink>(std::move(sink));
+  return std::make_shared<spdlog::sinks::stderr_sink_mt>();
+}
+
 }  // namespace
 
-Log::Log(std::string_view level)
-    : logger_(std::make_shared<spdlog::logger>("kiln",
-                                               std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+Log::Log(std::string_view level, Sink sink)
+    : logger_(std::make_shared<spdlog::logger>("kiln", make_sink(std::move(sink)))) {
   logger_->set_pattern("%n: %l: %v");
   logger_->set_level(parse_level(level));
 }

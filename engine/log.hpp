@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/options.hpp>
+
 #include <memory>
 #include <string_view>
 
@@ -9,12 +11,14 @@ class logger;
 
 namespace kiln::detail {
 
-/// Messages to stderr. Copies share one logger, which is Kiln's own: a host that uses spdlog keeps
+/// Messages to stderr, or to the host's sink. Copies share one logger, which is Kiln's own: a host that uses spdlog keeps
 /// its registry and its settings to itself.
 class Log {
  public:
+  using Sink = std::function<void(LogLevel, std::string_view)>;
+
   /// `level` is one of spdlog's names. Throws a value error for any other.
-  explicit Log(std::string_view level = "warn");
+  explicit Log(std::string_view level = "warn", Sink sink = {});
 
   void warn(std::string_view message) const;
   void info(std::string_view message) const;

@@ -93,7 +93,8 @@ PreparedCall plan(KernelState& kernel, std::span<const Argument> arguments,
   if (!loaded) return prepared;
   prepared.has_elements = true;
   prepared.hazards = codegen::find_hazards(program, call, static_cast<int>(arguments.size()));
-  prepared.function = loaded->function;
+  prepared.function = loaded->function.handle;
+  prepared.bounds_fault = loaded->function.bounds_fault;
   prepared.geometry = {loaded->launch.grid, loaded->launch.block};
   prepared.scalars_in_memory = std::move(loaded->scalars_in_memory);
   prepared.block = std::move(loaded->launch.arguments);

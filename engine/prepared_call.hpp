@@ -16,6 +16,7 @@ struct PreparedCall {
 
   bool has_elements = false;
   runtime::FunctionHandle function{};
+  void* bounds_fault = nullptr;  ///< See LoadedFunction.
   runtime::LaunchGeometry geometry;
   std::vector<int> scalars_in_memory;  ///< See LoadedLaunch.
   codegen::ArgumentBlock block;

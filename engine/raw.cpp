@@ -4,6 +4,7 @@
 #include "codegen/raw_source.hpp"
 #include "core/fail.hpp"
 #include "engine/access.hpp"
+#include "engine/capture.hpp"
 #include "engine/raw_state.hpp"
 #include "engine/storage.hpp"
 
@@ -51,6 +52,7 @@ void RawKernel::launch(const RawLaunch& settings, std::span<const RawArgument> a
     detail::Storage* const storage = Access::find_storage(**array);
     if (storage->engine() != nullptr) storage->use_on(stream);
   }
+  if (detail::Capture* const recording = stream.recording()) recording->keep(state_);
   engine.device().launch(
       function.handle,
       {at_least_one(settings.grid), at_least_one(settings.block), settings.shared_bytes},

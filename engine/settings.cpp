@@ -1,5 +1,8 @@
 #include "engine/settings.hpp"
 
+#include <sched.h>
+
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
@@ -43,17 +46,34 @@ DeviceChoice parse_device(std::string_view text) {
   fail(ErrorKind::value, "KILN_DEVICE: '{}' is no device; use auto, cuda, cuda:N or cpu", text);
 }
 
-std::uint64_t parse_cache_size(std::string_view text) {
+std::uint64_t choose_size(std::optional<std::uint64_t> option, const char* name, const char* fallback) {
+  if (option) return *option;
+  const std::string text = variable(name).value_or(fallback);
   const std::size_t unit = std::string_view("KkMmGg").find(text.back());
   const bool has_unit = unit != std::string_view::npos;
   const std::size_t shift = has_unit ? 10 * (unit / 2 + 1) : 0;
   const auto count = parse_count(text.substr(0, text.size() - (has_unit ? 1 : 0)));
   if (!count || *count > std::numeric_limits<std::uint64_t>::max() >> shift) {
     fail(ErrorKind::value,
-         "KILN_CACHE_MAX_SIZE: '{}' is no size; give whole bytes, or a whole number with K, M or G",
-         text);
+         "{}: '{}' is no size; give whole bytes, or a whole number with K, M or G", name, text);
   }
   return *count << shift;
+}
+
+int choose_copy_threads(std::optional<int> option) {
+  const auto text = option ? std::to_string(*option) : variable("KILN_COPY_THREADS");
+  if (!text) {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    // With two, one copies while the other waits for the bus.
+    return std::clamp(CPU_COUNT(&cores), 2, max_copy_threads);
+  }
+  const std::uint64_t count = parse_count(*text).value_or(0);
+  if (count < 1 || count > max_copy_threads) {
+    fail(ErrorKind::value, "KILN_COPY_THREADS: '{}' is not a number from 1 to {}", *text,
+         max_copy_threads);
+  }
+  return static_cast<int>(count);
 }
 
 fs::path default_cache_dir() {
@@ -85,12 +105,13 @@ bool is_switched(const char* name, const char* usual, std::string_view unusual) 
 
 Settings resolve(EngineOptions options) {
   if (!options.run_blocking) options.run_blocking = [](const auto& step) { step(); };
+  if (options.allocator && !(options.allocator->allocate && options.allocator->free)) {
+    fail(ErrorKind::value, "an allocator needs both of its functions");
+  }
   return {
       .device = parse_device(choose(options.device, "KILN_DEVICE", "auto")),
       .cache_dir = anchored(options.cache_dir ? *options.cache_dir : default_cache_dir()),
-      .cache_max_size = options.cache_max_size
-                            ? *options.cache_max_size
-                            : parse_cache_size(variable("KILN_CACHE_MAX_SIZE").value_or("1G")),
+      .cache_max_size = choose_size(options.cache_max_size, "KILN_CACHE_MAX_SIZE", "1G"),
       .bundles = options.bundles ? *options.bundles : runtime::folders_in("KILN_BUNDLES"),
       .embedded_bundles = std::move(options.embedded_bundles),
       .may_compile = options.may_compile ? *options.may_compile
@@ -98,9 +119,14 @@ Settings resolve(EngineOptions options) {
       .record = anchored(options.record.value_or(variable("KILN_RECORD").value_or(""))),
       .nvrtc = choose(options.nvrtc, "KILN_NVRTC", ""),
       .cxx = choose(options.cxx, "KILN_CXX", ""),
-      .log = Log(choose(options.log_level, "KILN_LOG", "warn")),
+      .log = Log(choose(options.log_level, "KILN_LOG", "warn"), std::move(options.log_sink)),
       .general_only = options.general_only ? *options.general_only
                                            : is_switched("KILN_SCHEDULES", "auto", "general"),
+      .memory_limit = choose_size(options.memory_limit, "KILN_MEMORY_LIMIT", "0"),
+      .copy_threads = choose_copy_threads(options.copy_threads),
+      .check_bounds = options.check_bounds ? *options.check_bounds : is_switched("KILN_CHECK_BOUNDS", "0", "1"),
+      .context = options.context,
+      .allocator = std::move(options.allocator),
       .run_blocking = std::move(options.run_blocking),
   };
 }

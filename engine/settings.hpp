@@ -11,6 +11,8 @@
 
 namespace kiln::detail {
 
+inline constexpr int max_copy_threads = 16;
+
 struct DeviceChoice {
   enum class Kind : std::uint8_t { automatic, cuda, cpu };
 
@@ -31,6 +33,11 @@ struct Settings {
   std::string cxx;               ///< Empty to search for it.
   Log log;
   bool general_only = false;
+  std::uint64_t memory_limit = 0;  ///< 0 for none.
+  int copy_threads = 1;
+  bool check_bounds = false;
+  std::uintptr_t context = 0;
+  std::optional<Allocator> allocator;
   std::function<void(const std::function<void()>& step)> run_blocking;  ///< Never empty.
 };
 

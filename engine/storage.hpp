@@ -11,7 +11,7 @@ namespace kiln::detail {
 
 /// The memory behind an array and its views. It remembers the streams that have used it, so that it
 /// is given up only when all of them are done.
-class Storage {
+class Storage : public std::enable_shared_from_this<Storage> {
  public:
   /// From the pool, in the order of `home`.
   Storage(StreamState& home, std::size_t bytes);
@@ -20,7 +20,7 @@ class Storage {
   Storage(const Storage&) = delete;
   ~Storage();
 
-  void* pooled_memory() const { return pooled_; }
+  void* pooled_memory() const { return pooled_.address; }
   /// Null for host memory.
   EngineState* engine() const { return home_ ? &home_->engine() : nullptr; }
 
@@ -29,6 +29,7 @@ class Storage {
     if (&stream != home_.get() && &stream != latest_guest_.load(std::memory_order_acquire)) {
       add_guest(stream);
     }
+    if (stream.recording() != nullptr) [[unlikely]] lend_to(*stream.recording());
   }
 
   /// Makes `stream` wait for every stream that has used the memory.
@@ -39,11 +40,13 @@ class Storage {
 
  private:
   void add_guest(StreamState& stream);
+  void lend_to(Capture& recording);
+  bool leave_to_capture();
   void return_to_pool();
   void return_to_owner();
 
   std::shared_ptr<StreamState> home_;
-  void* pooled_ = nullptr;
+  DeviceMemory::Block pooled_;
   std::shared_ptr<void> owner_;
   std::atomic<const StreamState*> latest_guest_ = nullptr;
   std::atomic<bool> is_untracked_ = false;

@@ -1,5 +1,6 @@
-#include "codegen/schedule.hpp"
+#include "core/fail.hpp"
 #include "engine/access.hpp"
+#include "engine/capture.hpp"
 #include "engine/engine_state.hpp"
 
 namespace kiln {
@@ -13,7 +14,16 @@ StreamState::StreamState(std::shared_ptr<EngineState> engine, runtime::StreamHan
       owner_(std::move(owner)) {}
 
 StreamState::~StreamState() {
-  if (void* const scratch = scratch_) engine_.device().free(scratch, handle_);
+  if (scratch_ == nullptr) return;
+  try {
+    if (capture_status().state != runtime::CaptureState::none) {
+      engine_.memory().retire(scratch_block_);
+    } else {
+      engine_.memory().free(scratch_block_, handle_);
+    }
+  } catch (const std::exception& error) {
+    engine_.settings().log.debug(error.what());
+  }
 }
 
 std::shared_ptr<StreamState> StreamState::share() {
@@ -25,13 +35,33 @@ void StreamState::wait_for(const StreamState& other) const {
   if (other.handle_ != handle_) engine_.device().wait(handle_, DeviceEvent(other).handle());
 }
 
+void StreamState::order_after(const StreamState& other) const {
+  using enum runtime::CaptureState;
+  if (other.handle_ == handle_) return;
+  const runtime::CaptureStatus ours = capture_status();
+  const runtime::CaptureStatus theirs = other.capture_status();
+  if (ours.state == active && theirs.state == none) {
+    // A graph cannot wait for an event outside it, so the host does.
+    engine_.device().synchronize(DeviceEvent(other).handle());
+  } else if (ours.state != barred && ours.state == theirs.state && ours.id == theirs.id) {
+    wait_for(other);
+  } else if (ours.state != active || theirs.state != barred) {
+    // What is left out is a captured stream that is ordered with the default one in any case.
+    fail(ErrorKind::value, "an array cannot be used outside a capture while one of its streams is being captured");
+  }
+}
+
+runtime::CaptureStatus StreamState::capture_status() const {
+  return engine_.device().capture_status(handle_);
+}
+
 void* StreamState::scratch() {
+  if (const auto capture = Capture::of(*this)) return capture->scratch(*this);
   if (void* const ready = scratch_.load(std::memory_order_acquire)) return ready;
   const std::scoped_lock lock(scratch_mutex_);
   if (scratch_ == nullptr) {
-    void* const memory = engine_.device().allocate(codegen::scratch_bytes, handle_);
-    engine_.device().zero(memory, codegen::scratch_counter_bytes, handle_);
-    scratch_ = memory;
+    scratch_block_ = engine_.memory().allocate_scratch(handle_);
+    scratch_ = scratch_block_.address;
   }
   return scratch_;
 }
@@ -49,17 +79,25 @@ using detail::Access;
 
 std::uintptr_t Stream::handle() const { return static_cast<std::uintptr_t>(state_->handle()); }
 
-bool Stream::is_done() const { return state_->engine().device().is_done(state_->handle()); }
+bool Stream::is_done() const {
+  detail::refuse_in_capture(*state_, "ask whether work is done");
+  return state_->engine().device().is_done(state_->handle());
+}
 
 void Stream::synchronize() const {
+  detail::refuse_in_capture(*state_, "wait");
   state_->engine().wait([&](runtime::Device& device) { device.synchronize(state_->handle()); });
 }
 
 void Stream::wait(const Event& event) const {
   state_->engine().device().wait(state_->handle(), Access::state(event)->event.handle());
+  detail::Capture::notice_wait(*state_);
 }
 
-void Stream::wait(const Stream& other) const { state_->wait_for(*other.state_); }
+void Stream::wait(const Stream& other) const {
+  state_->wait_for(*other.state_);
+  detail::Capture::notice_wait(*state_);
+}
 
 std::uintptr_t Event::handle() const { return static_cast<std::uintptr_t>(state_->event.handle()); }
 

@@ -4,10 +4,11 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/device.hpp"
+#include "engine/device_memory.hpp"
 
 namespace kiln::detail {
 
+class Capture;
 class EngineState;
 
 class StreamState : public std::enable_shared_from_this<StreamState> {
@@ -28,8 +29,16 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
 
   /// Work queued from now on waits for all that `other` holds now.
   void wait_for(const StreamState& other) const;
+  /// The same, for two users of one array. It never draws a stream into a capture.
+  void order_after(const StreamState& other) const;
+
+  runtime::CaptureStatus capture_status() const;
+  /// Null unless Kiln itself is capturing the stream. It asks the driver nothing.
+  Capture* recording() const { return recording_.load(std::memory_order_acquire); }
+  void set_recording(Capture* recording) { recording_ = recording; }
 
   /// Memory for split reductions. A stream runs one kernel at a time, so they can all share it.
+  /// A graph may replay on any stream, and so has its own.
   void* scratch();
 
  private:
@@ -38,7 +47,9 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   runtime::StreamHandle handle_{};
   std::shared_ptr<void> owner_;
   std::mutex scratch_mutex_;
+  DeviceMemory::Block scratch_block_;
   std::atomic<void*> scratch_ = nullptr;
+  std::atomic<Capture*> recording_ = nullptr;
 };
 
 /// An event of the engine's own, which must not outlive the device.

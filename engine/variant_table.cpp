@@ -2,6 +2,7 @@
 
 #include "codegen/emit.hpp"
 #include "core/fail.hpp"
+#include "engine/bounds_check.hpp"
 #include "engine/signatures.hpp"
 
 namespace kiln::detail {
@@ -33,7 +34,7 @@ std::optional<LoadedLaunch> VariantTable::load(const codegen::BoundCall& call,
   std::optional<codegen::Launch> launch = codegen::plan_launch(program_, call, loop, options);
   if (!launch) return std::nullopt;
   try {
-    const runtime::FunctionHandle tuned = function(launch->variant);
+    const LoadedFunction tuned = function(launch->variant);
     record(launch->variant);
     return LoadedLaunch{*std::move(launch), tuned};
   } catch (const Error& error) {
@@ -55,7 +56,7 @@ std::optional<LoadedLaunch> VariantTable::load_general(codegen::BoundCall call,
   const auto attempt = [&]() -> std::optional<LoadedLaunch> {
     try {
       codegen::Launch launch = *codegen::plan_launch(program_, call, loop, options);
-      const runtime::FunctionHandle general = function(launch.variant);
+      const LoadedFunction general = function(launch.variant);
       return LoadedLaunch{std::move(launch), general, in_memory};
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unavailable) throw;
@@ -79,7 +80,7 @@ void VariantTable::record(const codegen::Variant& variant) {
       [&] { engine_.recorder().record({program_.name, definition_}, name); });
 }
 
-runtime::FunctionHandle VariantTable::function(const codegen::Variant& variant) {
+LoadedFunction VariantTable::function(const codegen::Variant& variant) {
   std::string name = codegen::to_string(variant);
   {
     const std::scoped_lock lock(mutex_);
@@ -92,22 +93,27 @@ runtime::FunctionHandle VariantTable::function(const codegen::Variant& variant) 
   const std::optional<runtime::FunctionHandle> entry =
       module->function(codegen::entry_name(program_));
   if (!entry) fail(ErrorKind::compile, "{}: the compiled code has no kernel", program_.name);
+  const auto fault =
+      engine_.settings().check_bounds ? module->global(bounds_fault_variable) : std::nullopt;
+  const LoadedFunction loaded{*entry, fault ? fault->address : nullptr};
 
   const std::scoped_lock lock(mutex_);
-  return loaded_.try_emplace(std::move(name), std::move(module), *entry).first->second.function;
+  return loaded_.try_emplace(std::move(name), std::move(module), loaded).first->second.function;
 }
 
 std::shared_ptr<const runtime::Binary> VariantTable::build(const codegen::Variant& variant,
                                                            runtime::Target target) const {
+  std::vector<std::string> options = program_.options;
+  if (engine_.settings().check_bounds) options.emplace_back(check_bounds_option);
   const auto emit = [&] {
     return runtime::Source{.name = program_.name + ".cu",
                            .text = codegen::emit(program_, variant),
-                           .options = program_.options,
+                           .options = options,
                            .kernels = {codegen::entry_name(program_)}};
   };
   return engine_.builder().build({.kernel_name = program_.name,
                                   .definition = strings_of(program_),
-                                  .options = program_.options,
+                                  .options = options,
                                   .variant = codegen::to_string(variant),
                                   .emit = emit},
                                  target);

@@ -11,10 +11,15 @@
 
 namespace kiln::detail {
 
+struct LoadedFunction {
+  runtime::FunctionHandle handle;
+  void* bounds_fault = nullptr;  ///< Where it reports a stray index, if it checks for them.
+};
+
 /// A launch whose code is loaded. The handle lives as long as the table that gave it.
 struct LoadedLaunch {
   codegen::Launch launch;
-  runtime::FunctionHandle function;
+  LoadedFunction function;
   /// The inputs that were passed as scalars, but that the code reads as 0-d arrays.
   std::vector<int> scalars_in_memory{};
 };
@@ -37,10 +42,10 @@ class VariantTable {
  private:
   struct Loaded {
     std::shared_ptr<runtime::Module> module;
-    runtime::FunctionHandle function;
+    LoadedFunction function;
   };
 
-  runtime::FunctionHandle function(const codegen::Variant& variant);
+  LoadedFunction function(const codegen::Variant& variant);
   std::optional<LoadedLaunch> load_general(codegen::BoundCall call, const LoopOptions& loop,
                                            codegen::PlanOptions options);
   void record(const codegen::Variant& variant);

@@ -26,6 +26,7 @@ struct DeviceProperties {
   int ordinal = 0;
   int multiprocessors = 0;
   std::size_t memory_bytes = 0;
+  std::uintptr_t context = 0;  ///< The CUcontext.
 };
 
 struct LaunchGeometry {
@@ -57,6 +58,27 @@ class Module {
   }
 };
 
+enum class CaptureState : std::uint8_t {
+  none,
+  active,
+  /// Any use of the stream is an error: its capture has failed, or it is the legacy default stream
+  /// and one that is ordered with it is being captured.
+  barred,
+};
+
+struct CaptureStatus {
+  CaptureState state = CaptureState::none;
+  std::uint64_t id = 0;  ///< Of an active capture; never reused.
+};
+
+/// Captured work. It must not outlive its Device, but may be destroyed with replays in flight.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+
+  virtual void launch(StreamHandle stream) = 0;
+};
+
 /// Memory, streams and launches. Any thread may call it, and its CUDA context is left as it was.
 /// Failures are thrown as kiln::Error.
 class Device {
@@ -67,7 +89,10 @@ class Device {
 
   /// Memory from the device's pool, aligned to 256 bytes and usable in the order of `stream`.
   virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
+  /// `stream` must not be being captured, but the default stream may be barred.
   virtual void free(void* memory, StreamHandle stream) noexcept = 0;
+  /// Host memory that the device copies at the full speed of the bus.
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   virtual void zero(void* memory, std::size_t bytes, StreamHandle stream) = 0;
   /// Returns once the bytes have arrived, as `download` does.
   virtual void upload(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
@@ -83,6 +108,13 @@ class Device {
   virtual void synchronize(StreamHandle stream) = 0;
   /// Waits for every stream.
   virtual void synchronize() = 0;
+
+  virtual CaptureStatus capture_status(StreamHandle stream) = 0;
+  virtual void begin_capture(StreamHandle stream) = 0;
+  virtual std::unique_ptr<Graph> end_capture(StreamHandle stream) = 0;
+  /// The graph being captured holds `gift` until it and its replays are gone. It may then be
+  /// dropped on a thread that must not use the device.
+  virtual void give_to_capture(StreamHandle stream, std::shared_ptr<void> gift) = 0;
 
   virtual EventHandle create_event(bool timed) = 0;
   virtual void destroy(EventHandle event) noexcept = 0;
@@ -108,6 +140,8 @@ struct GpuSearch {
 GpuSearch find_gpus();
 
 std::unique_ptr<Device> open_cuda_device(int ordinal);
+/// Works in the host's CUcontext, which must outlive the device.
+std::unique_ptr<Device> borrow_cuda_context(std::uintptr_t context);
 std::unique_ptr<Device> open_cpu_device();
 
 }  // namespace kiln::runtime

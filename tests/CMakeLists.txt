@@ -24,6 +24,7 @@ kiln_add_test(cache LINK kiln_cache kiln_core)
 target_compile_definitions(cache_tests PRIVATE KILN_GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/cache/golden")
 kiln_add_test(runtime LINK kiln_runtime kiln_core kiln_dep::cuda)
 add_test(NAME runtime_fault COMMAND runtime_tests [.fault])
+kiln_add_test(embedding LINK kiln kiln_dep::cuda)
 # The library hides its insides, so these tests link the objects that it is made of.
 kiln_add_test(engine LINK $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
 target_compile_definitions(engine_tests PRIVATE KILN_DEVICE_HEADERS_DIR="${PROJECT_SOURCE_DIR}/codegen/device")

@@ -111,6 +111,13 @@ Stream CallStream::operator*() const { return stream_ ? *stream_ : engine().defa
 void bind_streams(nb::module_& module) {
   bind_event(module);
 
+  nb::class_<Graph>(module, "Graph", "Captured calls, which keep their arrays and kernels alive.",
+                    nb::is_final())
+      .def(
+          "launch",
+          [](const Graph& self, nb::handle stream) { self.launch(CallStream(stream).get()); },
+          "stream"_a = nb::none());
+
   nb::class_<Stream> type(module, "Stream",
                           "A queue of device work. In a `with` block it is the thread's current "
                           "stream.");
@@ -135,6 +142,10 @@ void bind_streams(nb::module_& module) {
           },
           "event"_a = nb::none())
       .def("wait_event", nb::overload_cast<const Event&>(&Stream::wait, nb::const_), "event"_a)
+      .def("begin_capture", &Stream::begin_capture,
+           "Until `end_capture`, calls on this stream are recorded and not run.")
+      .def("end_capture", &Stream::end_capture)
+      .def("is_capturing", &Stream::is_capturing)
       .def("__cuda_stream__", [](const Stream& self) { return nb::make_tuple(0, self.handle()); })
       .def(
           "__eq__", [](const Stream& a, const Stream& b) { return a.handle() == b.handle(); },

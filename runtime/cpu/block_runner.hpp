@@ -18,6 +18,7 @@ inline constexpr unsigned max_block_threads = 1024;
 struct Kernel {
   std::string name;
   kiln_cpu::Entry entry;
+  const unsigned* parameter_sizes;  ///< Ends with a zero.
 };
 
 struct Launch {

@@ -11,6 +11,7 @@
 #include "runtime/cpu/grid.hpp"
 #include "runtime/cpu/image.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/cpu/recording.hpp"
 #include "runtime/geometry.hpp"
 
 namespace kiln::runtime::cpu {
@@ -23,12 +24,34 @@ constexpr int multiprocessors = 4;
 struct Event {
   bool timed;
   std::optional<std::chrono::steady_clock::time_point> time;
+  std::weak_ptr<Recording> recording;
 };
 
 Event& event_of(EventHandle event) { return *reinterpret_cast<Event*>(event); }
 
 std::size_t physical_memory() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+}
+
+/// Runs `step` now, or at each replay if `stream` is being captured.
+void queue(StreamHandle stream, const auto& step) {
+  if (const auto recording = Recording::of(stream)) return recording->add(step);
+  step();
+}
+
+/// A launch with its own copy of the arguments.
+std::function<void()> saved_launch(const Kernel& kernel, const LaunchGeometry& geometry,
+                                   void** arguments) {
+  std::vector<std::string> values;
+  for (const unsigned* size = kernel.parameter_sizes; *size != 0; ++size) {
+    values.emplace_back(static_cast<const char*>(*arguments++), *size);
+  }
+  return [&kernel, geometry, values]() mutable {
+    std::vector<void*> addresses;
+    addresses.reserve(values.size());
+    for (std::string& value : values) addresses.push_back(value.data());
+    run_grid({kernel, geometry, addresses.data()});
+  };
 }
 
 /// Work is done before the call that queues it returns, so streams have nothing to order.
@@ -51,9 +74,15 @@ class CpuDevice final : public Device {
     std::free(memory);
   }
 
-  void zero(void* memory, std::size_t bytes, StreamHandle /*stream*/) override {
-    const auto turn = take_turn();
-    if (bytes > 0) std::memset(memory, 0, bytes);
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    return {allocate(bytes, {}), std::free};
+  }
+
+  void zero(void* memory, std::size_t bytes, StreamHandle stream) override {
+    queue(stream, [=] {
+      const auto turn = take_turn();
+      if (bytes > 0) std::memset(memory, 0, bytes);
+    });
   }
 
   void upload(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
@@ -64,9 +93,11 @@ class CpuDevice final : public Device {
     copy(to, from, bytes, stream);
   }
 
-  void copy(void* to, const void* from, std::size_t bytes, StreamHandle /*stream*/) override {
-    const auto turn = take_turn();
-    if (bytes > 0) std::memmove(to, from, bytes);
+  void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+    queue(stream, [=] {
+      const auto turn = take_turn();
+      if (bytes > 0) std::memmove(to, from, bytes);
+    });
   }
 
   StreamHandle create_stream(bool /*non_blocking*/) override {
@@ -80,18 +111,39 @@ class CpuDevice final : public Device {
   void synchronize(StreamHandle /*stream*/) override { synchronize(); }
   void synchronize() override { const auto turn = take_turn(); }
 
+  CaptureStatus capture_status(StreamHandle stream) override {
+    const auto recording = Recording::of(stream);
+    return recording ? CaptureStatus{CaptureState::active, recording->id()} : CaptureStatus{};
+  }
+
+  void begin_capture(StreamHandle stream) override { Recording::begin(stream); }
+  std::unique_ptr<Graph> end_capture(StreamHandle stream) override { return Recording::end(stream); }
+
+  void give_to_capture(StreamHandle stream, std::shared_ptr<void> gift) override {
+    queue(stream, [held = std::move(gift)] {});
+  }
+
   EventHandle create_event(bool timed) override {
     return EventHandle{reinterpret_cast<std::uintptr_t>(new Event{timed})};
   }
 
   void destroy(EventHandle event) noexcept override { delete &event_of(event); }
 
-  void record(EventHandle event, StreamHandle /*stream*/) override {
+  void record(EventHandle event, StreamHandle stream) override {
+    const auto recording = Recording::of(stream);
     const auto turn = take_turn();
     event_of(event).time = std::chrono::steady_clock::now();
+    event_of(event).recording = recording;
   }
 
-  void wait(StreamHandle /*stream*/, EventHandle /*event*/) override {}
+  void wait(StreamHandle stream, EventHandle event) override {
+    const auto recording = [&] {
+      const auto turn = take_turn();
+      return event_of(event).recording.lock();
+    }();
+    if (recording) Recording::join(recording, stream);
+  }
+
   bool is_done(EventHandle /*event*/) override { return true; }
   void synchronize(EventHandle /*event*/) override {}
 
@@ -110,9 +162,12 @@ class CpuDevice final : public Device {
   }
 
   void launch(FunctionHandle function, const LaunchGeometry& geometry, void** arguments,
-              StreamHandle /*stream*/) override {
+              StreamHandle stream) override {
     const Kernel& kernel = *reinterpret_cast<const Kernel*>(function);
     check_geometry(kernel.name, geometry, {max_block_threads, max_shared_bytes});
+    if (const auto recording = Recording::of(stream)) {
+      return recording->add(saved_launch(kernel, geometry, arguments));
+    }
     run_grid({kernel, geometry, arguments});
   }
 

@@ -30,6 +30,9 @@ inline std::string entry_symbol(std::string_view kernel) {
   return "kiln_entry_" + std::string(kernel);
 }
 
+/// The variable that holds its kiln_cpu::ParameterSizes.
+inline std::string sizes_symbol(std::string_view kernel) { return "sizes_of_" + entry_symbol(kernel); }
+
 /// The name under which a name expression's kernel is found.
 inline std::string lowered_name(std::size_t expression) {
   return "kiln_expression_" + std::to_string(expression);

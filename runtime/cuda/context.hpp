@@ -4,14 +4,17 @@
 
 namespace kiln::runtime::cuda {
 
-/// A share in a GPU's primary context, the one that the CUDA runtime uses too.
+/// A share in a GPU's primary context, the one that the CUDA runtime uses too, or the host's own.
 class Context {
  public:
   explicit Context(int ordinal);
+  explicit Context(CUcontext borrowed);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
 
+  CUcontext handle() const { return handle_; }
+  int ordinal() const;
   CUdevice device() const { return device_; }
   int attribute(CUdevice_attribute attribute) const;
 
@@ -25,12 +28,23 @@ class Context {
     return action();
   }
 
-  /// As `run`, for destructors: where the driver may not be called, the resource is left alone.
+  /// As `run`, for work that is no part of a capture. By default the driver fails any capture that
+  /// is under way while some thread allocates or waits.
+  template <typename Action>
+  auto run_beside_captures(Action action) const {
+    return run([&] {
+      const RelaxedCapture relaxed;
+      return action();
+    });
+  }
+
+  /// The same, for destructors: where the driver may not be called, the resource is left alone.
   template <typename Action>
   void release(Action action) const noexcept {
     if (!driver_is_usable()) [[unlikely]]
       return;
     const Scope scope(handle_);
+    const RelaxedCapture relaxed;
     if (scope.result() == CUDA_SUCCESS) action();
   }
 
@@ -58,6 +72,18 @@ class Context {
     bool pushed_ = false;
   };
 
+  class RelaxedCapture {
+   public:
+    RelaxedCapture() { driver.exchange_capture_mode(&mode_); }
+    RelaxedCapture(const RelaxedCapture&) = delete;
+    RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+    ~RelaxedCapture() { driver.exchange_capture_mode(&mode_); }
+
+   private:
+    CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  };
+
+  bool is_primary_ = false;
   CUdevice device_ = 0;
   CUcontext handle_ = nullptr;
 };

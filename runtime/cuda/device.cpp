@@ -1,29 +1,31 @@
 #include "runtime/device.hpp"
 
+#include "runtime/cuda/graph.hpp"
 #include "runtime/cuda/memory_pool.hpp"
 #include "runtime/cuda/module.hpp"
 
 namespace kiln::runtime::cuda {
 namespace {
 
-DeviceProperties read_properties(const Context& context, int ordinal) {
+DeviceProperties read_properties(const Context& context) {
   char name[256] = "";
   check(driver.device_get_name(name, sizeof name, context.device()), "cannot query the GPU");
   std::size_t memory_bytes = 0;
   check(driver.device_total_mem(&memory_bytes, context.device()), "cannot query the GPU");
   const int sm = 10 * context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                  context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  return {name, Target{sm}, ordinal, context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          memory_bytes};
+  return {name,
+          Target{sm},
+          context.ordinal(),
+          context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          memory_bytes,
+          reinterpret_cast<std::uintptr_t>(context.handle())};
 }
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int ordinal)
-      : context_(ordinal),
-        properties_(read_properties(context_, ordinal)),
-        pool_(context_, properties_),
-        legacy_stream_id_(ask_id(nullptr)) {}
+  explicit CudaDevice(int ordinal) : context_(ordinal) {}
+  explicit CudaDevice(CUcontext borrowed) : context_(borrowed) {}
 
   const DeviceProperties& properties() const override { return properties_; }
 
@@ -33,6 +35,13 @@ class CudaDevice final : public Device {
 
   void free(void* memory, StreamHandle stream) noexcept override {
     pool_.free(memory, native(stream));
+  }
+
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    void* memory = nullptr;
+    call("cannot allocate pinned host memory", driver.mem_host_alloc, &memory, bytes, 0);
+    return {memory,
+            [this](void* pinned) { context_.release([&] { driver.mem_free_host(pinned); }); }};
   }
 
   void zero(void* memory, std::size_t bytes, StreamHandle stream) override {
@@ -69,8 +78,9 @@ class CudaDevice final : public Device {
   }
 
   std::uint64_t id_of(StreamHandle stream) override {
-    const bool is_legacy = native(stream) == nullptr || native(stream) == CU_STREAM_LEGACY;
-    return is_legacy ? legacy_stream_id_ : ask_id(native(stream));
+    unsigned long long id = 0;
+    call("cannot identify the stream", driver.stream_get_id, native(stream), &id);
+    return id;
   }
 
   bool is_done(StreamHandle stream) override { return poll(driver.stream_query, native(stream)); }
@@ -79,7 +89,27 @@ class CudaDevice final : public Device {
     call("cannot wait for the stream", driver.stream_synchronize, native(stream));
   }
 
-  void synchronize() override { call("cannot wait for the GPU", driver.ctx_synchronize); }
+  void synchronize() override {
+    retired_modules_.unload();
+    call("cannot wait for the GPU", driver.ctx_synchronize);
+  }
+
+  CaptureStatus capture_status(StreamHandle stream) override {
+    return cuda::capture_status(context_, native(stream));
+  }
+
+  void begin_capture(StreamHandle stream) override {
+    call("cannot capture the stream", driver.stream_begin_capture, native(stream),
+         CU_STREAM_CAPTURE_MODE_RELAXED);
+  }
+
+  std::unique_ptr<Graph> end_capture(StreamHandle stream) override {
+    return cuda::end_capture(context_, native(stream));
+  }
+
+  void give_to_capture(StreamHandle stream, std::shared_ptr<void> gift) override {
+    cuda::give_to_capture(context_, native(stream), std::move(gift));
+  }
 
   EventHandle create_event(bool timed) override {
     CUevent event = nullptr;
@@ -114,7 +144,10 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Module> load(std::string_view image) override {
-    return std::make_unique<CudaModule>(context_, image);
+    if (retired_modules_.are_many() && capture_status({}).state == CaptureState::none) {
+      retired_modules_.unload();
+    }
+    return std::make_unique<CudaModule>(context_, retired_modules_, image);
   }
 
   void launch(FunctionHandle function, const LaunchGeometry& geometry, void** arguments,
@@ -126,27 +159,21 @@ class CudaDevice final : public Device {
   template <typename... Parameters>
   void call(std::string_view what, CUresult (*function)(Parameters...),
             std::type_identity_t<Parameters>... arguments) const {
-    check(context_.run([&] { return function(arguments...); }), what);
+    check(context_.run_beside_captures([&] { return function(arguments...); }), what);
   }
 
   template <typename Handle>
   bool poll(CUresult (*query)(Handle), Handle handle) const {
-    const CUresult result = context_.run([&] { return query(handle); });
+    const CUresult result = context_.run_beside_captures([&] { return query(handle); });
     if (result == CUDA_ERROR_NOT_READY) return false;
     check(result, "cannot ask whether the work is done");
     return true;
   }
 
-  std::uint64_t ask_id(CUstream stream) const {
-    unsigned long long id = 0;
-    call("cannot identify the stream", driver.stream_get_id, stream, &id);
-    return id;
-  }
-
   Context context_;
-  DeviceProperties properties_;
-  MemoryPool pool_;
-  std::uint64_t legacy_stream_id_;
+  DeviceProperties properties_ = read_properties(context_);
+  MemoryPool pool_{context_, properties_};
+  RetiredModules retired_modules_{context_};
 };
 
 }  // namespace
@@ -156,6 +183,10 @@ namespace kiln::runtime {
 
 std::unique_ptr<Device> open_cuda_device(int ordinal) {
   return std::make_unique<cuda::CudaDevice>(ordinal);
+}
+
+std::unique_ptr<Device> borrow_cuda_context(std::uintptr_t context) {
+  return std::make_unique<cuda::CudaDevice>(reinterpret_cast<CUcontext>(context));
 }
 
 }  // namespace kiln::runtime

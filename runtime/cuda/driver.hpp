@@ -27,6 +27,9 @@
   X(ctx_push_current, cuCtxPushCurrent, 4000)                  \
   X(ctx_pop_current, cuCtxPopCurrent, 4000)                    \
   X(ctx_synchronize, cuCtxSynchronize, 2000)                   \
+  X(ctx_get_device, cuCtxGetDevice, 2000) \
+  X(mem_host_alloc, cuMemHostAlloc, 2020) \
+  X(mem_free_host, cuMemFreeHost, 2000) \
   X(mem_get_info, cuMemGetInfo, 3020)                          \
   X(mem_pool_create, cuMemPoolCreate, 11020)                   \
   X(mem_pool_destroy, cuMemPoolDestroy, 11020)                 \
@@ -44,6 +47,17 @@
   X(stream_query, cuStreamQuery, 2000)                         \
   X(stream_synchronize, cuStreamSynchronize, 2000)             \
   X(stream_wait_event, cuStreamWaitEvent, 3020)                \
+  X(stream_is_capturing, cuStreamIsCapturing, 10000) \
+  X(stream_get_capture_info, cuStreamGetCaptureInfo, 11030) \
+  X(stream_begin_capture, cuStreamBeginCapture, 10010) \
+  X(stream_end_capture, cuStreamEndCapture, 10000) \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, 10010) \
+  X(graph_instantiate, cuGraphInstantiateWithFlags, 11040) \
+  X(graph_launch, cuGraphLaunch, 10000) \
+  X(graph_destroy, cuGraphDestroy, 10000) \
+  X(graph_exec_destroy, cuGraphExecDestroy, 10000) \
+  X(graph_retain_user_object, cuGraphRetainUserObject, 11030) \
+  X(user_object_create, cuUserObjectCreate, 11030) \
   X(event_create, cuEventCreate, 2000)                         \
   X(event_destroy, cuEventDestroy, 4000)                       \
   X(event_record, cuEventRecord, 2000)                         \

@@ -12,7 +12,7 @@ MemoryPool::MemoryPool(const Context& context, const DeviceProperties& device)
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties.location.id = device.ordinal;
-  context_.run([&] {
+  context_.run_beside_captures([&] {
     check(driver.mem_pool_create(&pool_, &properties), "cannot create a memory pool on the GPU");
     // By default a pool hands its memory back at every synchronisation.
     cuuint64_t keep = std::numeric_limits<cuuint64_t>::max();
@@ -39,7 +39,7 @@ void* MemoryPool::allocate(std::size_t bytes, CUstream stream) {
 }
 
 void* MemoryPool::allocate_from_driver(std::size_t bytes, CUstream stream) {
-  return context_.run([&] {
+  return context_.run_beside_captures([&] {
     CUdeviceptr memory = 0;
     const CUresult result = try_allocate(memory, bytes, stream);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) [[unlikely]] {
@@ -58,10 +58,29 @@ void MemoryPool::free(void* memory, CUstream stream) noexcept {
 
 void MemoryPool::free_idle_blocks() noexcept {
   recent_.free_idle([&](void* memory) { free_to_driver(memory, nullptr); });
+  context_.release([&] { free_postponed(); });
 }
 
 void MemoryPool::free_to_driver(void* memory, CUstream stream) noexcept {
-  if (memory) context_.release([&] { driver.mem_free_async(native(memory), stream); });
+  if (memory == nullptr) return;
+  context_.release([&] {
+    CUstreamCaptureStatus status{};
+    if (stream != nullptr) {
+      driver.mem_free_async(native(memory), stream);
+    } else if (driver.stream_is_capturing(nullptr, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) {
+      const std::scoped_lock lock(mutex_);
+      postponed_.push_back(memory);
+    } else {
+      driver.mem_free_async(native(memory), nullptr);
+      free_postponed();
+    }
+  });
+}
+
+void MemoryPool::free_postponed() noexcept {
+  const std::scoped_lock lock(mutex_);
+  for (void* const memory : postponed_) driver.mem_free_async(native(memory), nullptr);
+  postponed_.clear();
 }
 
 CUresult MemoryPool::try_allocate(CUdeviceptr& memory, std::size_t bytes, CUstream stream) {

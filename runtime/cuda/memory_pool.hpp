@@ -1,5 +1,8 @@
 #pragma once
 
+#include <mutex>
+#include <vector>
+
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/recent_blocks.hpp"
 
@@ -21,6 +24,7 @@ class MemoryPool {
   void* allocate_from_driver(std::size_t bytes, CUstream stream);
   void free_to_driver(void* memory, CUstream stream) noexcept;
   void free_idle_blocks() noexcept;
+  void free_postponed() noexcept;
   CUresult try_allocate(CUdeviceptr& memory, std::size_t bytes, CUstream stream);
   CUdeviceptr trim_and_allocate(std::size_t bytes, CUstream stream);
 
@@ -28,6 +32,8 @@ class MemoryPool {
   std::size_t capacity_;
   CUmemoryPool pool_ = nullptr;
   RecentBlocks recent_;
+  std::mutex mutex_;
+  std::vector<void*> postponed_;  ///< Freed on the legacy stream while a capture barred it.
 };
 
 }  // namespace kiln::runtime::cuda

@@ -34,7 +34,7 @@ void Function::launch(const LaunchGeometry& geometry, void** arguments, CUstream
 
 std::optional<std::vector<std::size_t>> Function::parameter_sizes() const {
   if (driver.func_get_param_info == nullptr) return std::nullopt;
-  return context_.run([&] {
+  return context_.run_beside_captures([&] {
     std::vector<std::size_t> sizes;
     while (true) {
       std::size_t offset = 0;
@@ -78,12 +78,35 @@ void Function::throw_refused(CUresult result, const LaunchGeometry& geometry) co
   throw_driver_error(result, describe_refusal(name_, geometry));
 }
 
-CudaModule::CudaModule(const Context& context, std::string_view image) : context_(context) {
+void RetiredModules::add(CUmodule module) {
+  const std::scoped_lock lock(mutex_);
+  modules_.push_back(module);
+}
+
+bool RetiredModules::are_many() {
+  const std::scoped_lock lock(mutex_);
+  return modules_.size() >= 256;
+}
+
+void RetiredModules::unload() noexcept {
+  std::vector<CUmodule> modules;
+  {
+    const std::scoped_lock lock(mutex_);
+    modules.swap(modules_);
+  }
+  if (modules.empty()) return;
+  context_.release([&] {
+    driver.ctx_synchronize();
+    for (CUmodule module : modules) driver.module_unload(module);
+  });
+}
+
+CudaModule::CudaModule(const Context& context, RetiredModules& retired, std::string_view image) : context_(context), retired_(retired) {
   const std::string copy(image);  // A cubin must be aligned, and PTX must end in a zero.
   char log[2048] = "";
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
-  const CUresult result = context_.run([&] {
+  const CUresult result = context_.run_beside_captures([&] {
     return driver.module_load_data_ex(&handle_, copy.data(), std::size(options), options, values);
   });
   if (result != CUDA_SUCCESS) {
@@ -92,17 +115,12 @@ CudaModule::CudaModule(const Context& context, std::string_view image) : context
   }
 }
 
-CudaModule::~CudaModule() {
-  context_.release([&] {
-    driver.ctx_synchronize();
-    driver.module_unload(handle_);
-  });
-}
+CudaModule::~CudaModule() { retired_.add(handle_); }
 
 std::optional<FunctionHandle> CudaModule::function(const std::string& name) {
   CUfunction handle = nullptr;
   const CUresult result =
-      context_.run([&] { return driver.module_get_function(&handle, handle_, name.c_str()); });
+      context_.run_beside_captures([&] { return driver.module_get_function(&handle, handle_, name.c_str()); });
   if (result == CUDA_ERROR_NOT_FOUND || name.empty()) return std::nullopt;
   check(result, "cannot load a kernel");
   const std::scoped_lock lock(mutex_);
@@ -113,7 +131,7 @@ std::optional<FunctionHandle> CudaModule::function(const std::string& name) {
 std::optional<Global> CudaModule::global(const std::string& name) {
   CUdeviceptr address = 0;
   std::size_t bytes = 0;
-  const CUresult result = context_.run(
+  const CUresult result = context_.run_beside_captures(
       [&] { return driver.module_get_global(&address, &bytes, handle_, name.c_str()); });
   if (result == CUDA_ERROR_NOT_FOUND || name.empty()) return std::nullopt;
   check(result, "cannot find a module's variable");

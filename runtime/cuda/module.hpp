@@ -30,9 +30,27 @@ class Function {
   std::string name_;
 };
 
+/// Modules that nothing refers to. Unloading waits for the whole device, which would fail any
+/// capture that is under way, so it is left until the device is waited for anyway.
+class RetiredModules {
+ public:
+  explicit RetiredModules(const Context& context) : context_(context) {}
+  RetiredModules(const RetiredModules&) = delete;
+  ~RetiredModules() { unload(); }
+
+  void add(CUmodule module);
+  bool are_many();
+  void unload() noexcept;
+
+ private:
+  const Context& context_;
+  std::mutex mutex_;
+  std::vector<CUmodule> modules_;
+};
+
 class CudaModule final : public Module {
  public:
-  CudaModule(const Context& context, std::string_view image);
+  CudaModule(const Context& context, RetiredModules& retired, std::string_view image);
   ~CudaModule() override;
 
   std::optional<FunctionHandle> function(const std::string& name) override;
@@ -41,6 +59,7 @@ class CudaModule final : public Module {
 
  private:
   const Context& context_;
+  RetiredModules& retired_;
   CUmodule handle_ = nullptr;
   std::mutex mutex_;
   std::map<std::string, Function> functions_;

@@ -1,7 +1,5 @@
 #include "tools/bench/call_latency.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <kiln/kiln.hpp>
 
@@ -9,6 +7,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <functional>
+
+#include "tools/bench/driver.hpp"
 
 namespace {
 thread_local std::int64_t allocations = 0;
@@ -28,25 +28,9 @@ void* operator new(std::size_t bytes) {
 namespace kiln::bench {
 namespace {
 
-template <typename Function>
-Function* driver(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
-}
-
 /// A hand-written launch of an empty kernel with a map's arguments, with its context current.
 std::function<void()> bare_launch(const Engine& engine) {
-  const std::string image =
-      engine.raw_module({"extern \"C\" __global__ void nothing(float*, float*, float*, int) {}"})
-          .compile()
-          .image;
-  CUcontext context = nullptr;
-  CUmodule module = nullptr;
-  CUfunction function = nullptr;
-  driver<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context,
-                                                                         engine.device().ordinal);
-  driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent")(context);
-  driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, image.data());
-  driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&function, module, "nothing");
+  CUfunction function = load_by_hand(engine, "extern \"C\" __global__ void nothing(float*, float*, float*, int) {}", "nothing");
   return [function, launch = driver<decltype(cuLaunchKernel)>("cuLaunchKernel")] {
     void* nowhere = nullptr;
     void* arguments[] = {&nowhere, &nowhere, &nowhere, &nowhere};

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/bench/call_latency.hpp"
+#include "tools/bench/graph_replay.hpp"
 #include "tools/bench/runner.hpp"
 
 namespace kiln::bench {
@@ -87,6 +88,7 @@ int run(int argc, char** argv) {
   CLI::App* const named = app.add_subcommand("named", "Everyday kernels on large arrays");
   CLI::App* const sweep = app.add_subcommand("sweep", "Random types, shapes, layouts and axes");
   CLI::App* const calls = app.add_subcommand("calls", "The host's cost of a warm call");
+  CLI::App* const graph = app.add_subcommand("graph", "Replays of a chain of small kernels");
   sweep->add_option("--seed", arguments.seed, "Draws the cases")->capture_default_str();
   sweep->add_option("--cases", arguments.cases)->check(CLI::PositiveNumber)->capture_default_str();
   sweep->add_option("--megabytes", arguments.megabytes, "Of a typical case")
@@ -105,6 +107,7 @@ int run(int argc, char** argv) {
     run_cases(random_cases(arguments.seed, arguments.cases, arguments.megabytes * 1'000'000),
               arguments);
   if (*calls) report_call_latency();
+  if (*graph) report_graph_replay();
   return 0;
 }
 

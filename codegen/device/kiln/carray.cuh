@@ -3,7 +3,32 @@
 
 #include <kiln/base.cuh>
 
+#ifdef KILN_CHECK_BOUNDS
+#include <kiln/bounds_fault.cuh>
+
+__device__ kiln::BoundsFault kiln_bounds_fault;
+/// Takes the accesses that are out of bounds, so that the kernel ends and harms nothing.
+__device__ double2 kiln_bounds_spare;
+#endif
+
 namespace kiln {
+
+/// Null, unless bounds are checked and `index` is outside them: then an element to use in its place.
+KILN_DEVICE void* catch_stray([[maybe_unused]] const void* data, [[maybe_unused]] int axis,
+                              [[maybe_unused]] ptrdiff_t index, [[maybe_unused]] ptrdiff_t extent) {
+#ifdef KILN_CHECK_BOUNDS
+  if (index < 0 || index >= extent) {
+    if (atomicExch(&kiln_bounds_fault.happened, 1U) == 0) {
+      kiln_bounds_fault.axis = axis;
+      kiln_bounds_fault.data = data;
+      kiln_bounds_fault.index = index;
+      kiln_bounds_fault.extent = extent;
+    }
+    return &kiln_bounds_spare;
+  }
+#endif
+  return nullptr;
+}
 
 /// Takes the fastest coordinate off a C-order position. Most positions allow 32-bit division.
 KILN_DEVICE ptrdiff_t take_coordinate(ptrdiff_t& position, ptrdiff_t extent) {
@@ -63,6 +88,7 @@ class CArray {
 
   KILN_DEVICE Element* at_position(ptrdiff_t position) const {
     if constexpr (rank == 0) return data_;
+    if (void* spare = kiln::catch_stray(data_, -1, position, size_)) return (Element*)spare;
     if constexpr (contiguous) return data_ + position;
     ptrdiff_t offset = 0;
 #pragma unroll
@@ -76,7 +102,11 @@ class CArray {
   KILN_DEVICE Element* at_coordinates(const Coordinate* coordinates) const {
     ptrdiff_t offset = 0;
 #pragma unroll
-    for (int axis = 0; axis < rank; ++axis) offset += ptrdiff_t(coordinates[axis]) * strides_[axis];
+    for (int axis = 0; axis < rank; ++axis) {
+      const ptrdiff_t index = ptrdiff_t(coordinates[axis]);
+      if (void* spare = kiln::catch_stray(data_, axis, index, shape_[axis])) return (Element*)spare;
+      offset += index * strides_[axis];
+    }
     return at_byte(offset);
   }
 

@@ -1,8 +1,9 @@
-"""Streams and events under the names that `cupy.cuda` gives them."""
+"""Streams, events and graphs under the names that `cupy.cuda` gives them."""
 
 from kiln._kiln import (
     Event,
     ExternalStream,
+    Graph,
     MemoryPointer,
     Stream,
     get_current_stream,
@@ -12,6 +13,7 @@ from kiln._kiln import (
 __all__ = [
     "Event",
     "ExternalStream",
+    "Graph",
     "MemoryPointer",
     "Stream",
     "get_current_stream",

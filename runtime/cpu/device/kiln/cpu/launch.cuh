@@ -54,11 +54,24 @@ constexpr Entry entry_for(...) {
   return nullptr;
 }
 
+/// The size of each parameter and then a zero, so that a captured launch can copy its arguments.
+template <typename... Parameters>
+struct ParameterSizes {
+  unsigned bytes[sizeof...(Parameters) + 1] = {sizeof(Parameters)...};
+};
+
+template <typename... Parameters>
+constexpr ParameterSizes<Parameters...> sizes_for(void (*)(Parameters...)) {
+  return {};
+}
+constexpr ParameterSizes<> sizes_for(...) { return {}; }
+
 }  // namespace kiln_cpu
 
-/// Defines the variable in which the device finds the trampoline of the kernel `...`.
+/// Defines the variables in which the device finds the trampoline and sizes of the kernel `...`.
 #define KILN_CPU_ENTRY(symbol, ...) \
-  extern "C" const kiln_cpu::Entry symbol = kiln_cpu::entry_for<(__VA_ARGS__)>(__VA_ARGS__);
+  extern "C" const kiln_cpu::Entry symbol = kiln_cpu::entry_for<(__VA_ARGS__)>(__VA_ARGS__); \
+  extern "C" const auto sizes_of_##symbol = kiln_cpu::sizes_for(__VA_ARGS__);
 
 /// The same for a name that the source may not have defined: lookup then falls back on a dummy.
 #define KILN_CPU_NAMED_ENTRY(symbol, name) \

@@ -1,0 +1,62 @@
+// These matter most under ThreadSanitizer: see the tsan preset.
+#include "tests/embedding/host.hpp"
+
+namespace kiln::test {
+namespace {
+
+/// Runs `work(thread)` on several threads at once, and checks that each returns true.
+void check_on_threads(const std::function<bool(int)>& work) {
+  std::vector<std::future<bool>> results;
+  results.reserve(4);
+  for (int thread = 0; thread < 4; ++thread) {
+    results.push_back(std::async(std::launch::async, work, thread));
+  }
+  for (std::future<bool>& result : results) CHECK(result.get());
+}
+
+TEST_CASE("threads open one engine, and share its kernels, arrays and streams", "[threads]") {
+  const Engine shared(test_options());
+  const Kernel increment = shared.elementwise(increment_definition());
+  const Kernel sum = shared.reduction(sum_definition());
+  const std::shared_future x =
+      std::async([&] { return shared.upload(std::vector<int>(5000, 1)); }).share();
+  check_on_threads([&](int thread) {
+    const auto warming = increment.warm_up({{DType::float32, Dims{9}}});
+    bool is_right = true;
+    for (int round = 0; round < 10; ++round) {
+      const Stream stream = thread % 2 == 0 ? shared.create_stream(true) : shared.default_stream();
+      is_right &= sum(increment(x.get(), on(stream)), on(stream)).item().as<int>() == 10000;
+    }
+    return is_right;
+  });
+}
+
+TEST_CASE("threads record and replay graphs beside each other", "[threads]") {
+  const Kernel increment = engine().elementwise(increment_definition());
+  check_on_threads([&](int thread) {
+    const Array x = engine().upload(std::vector{thread});
+    for (int round = 0; round < 10; ++round) {
+      engine()
+          .record([&](const Stream& stream) { increment(increment(x, on(stream)), x, on(stream)); })
+          .launch();
+    }
+    return x.item().as<int>() == thread + 20;
+  });
+}
+
+TEST_CASE("threads stage host arrays through one engine", "[threads]") {
+  const Engine shared = engine_with([](EngineOptions& options) {
+    options.memory_limit = 1 << 20;
+    options.copy_threads = 3;
+  });
+  const Kernel increment = shared.elementwise(increment_definition());
+  const Kernel sum = shared.reduction(sum_definition());
+  check_on_threads([&](int thread) {
+    std::vector<int> values(30'000, thread);
+    increment(values, values);
+    return sum(values).item().as<int>() == 30'000 * (thread + 1);
+  });
+}
+
+}  // namespace
+}  // namespace kiln::test
