@@ -65,7 +65,8 @@ kiln_status kiln_options_set_integer(kiln_options* options, const char* name, in
 
 kiln_status kiln_options_add_bundle(kiln_options* options, const void* bytes, size_t size) {
   return guard([&] {
-    get(options).embedded_bundles.emplace_back(static_cast<const char*>(given(bytes, "the bundle")), size);
+    get(options).embedded_bundles.emplace_back(static_cast<const char*>(given(bytes, "the bundle")),
+                                               size);
   });
 }
 
@@ -78,13 +79,12 @@ kiln_status kiln_options_set_allocator(kiln_options* options, kiln_allocate_func
   return guard([&] {
     given(allocate, "the allocate function");
     given(free, "the free function");
-    get(options).allocator = Allocator{
-        [=](std::size_t bytes, std::uintptr_t stream) {
-          return allocate(user, bytes, to_pointer(stream));
-        },
-        [=](void* memory, std::size_t bytes, std::uintptr_t stream) {
-          free(user, memory, bytes, to_pointer(stream));
-        }};
+    get(options).allocator = Allocator{[=](std::size_t bytes, std::uintptr_t stream) {
+                                         return allocate(user, bytes, to_pointer(stream));
+                                       },
+                                       [=](void* memory, std::size_t bytes, std::uintptr_t stream) {
+                                         free(user, memory, bytes, to_pointer(stream));
+                                       }};
   });
 }
 
@@ -131,3 +131,17 @@ void* kiln_stream_handle(const kiln_stream* stream) {
 kiln_status kiln_stream_synchronize(const kiln_stream* stream) {
   return guard([&] { get(stream).synchronize(); });
 }
+
+kiln_status kiln_stream_begin_capture(const kiln_stream* stream) {
+  return guard([&] { get(stream).begin_capture(); });
+}
+
+kiln_status kiln_stream_end_capture(const kiln_stream* stream, kiln_graph** graph) {
+  return create(graph, [&] { return get(stream).end_capture(); });
+}
+
+kiln_status kiln_graph_launch(const kiln_graph* graph, const kiln_stream* stream) {
+  return guard([&] { given(graph, "the graph")->value.launch(or_default(stream)); });
+}
+
+void kiln_graph_release(kiln_graph* graph) { delete graph; }

@@ -1,7 +1,7 @@
 #include <kiln/kiln.h>
 
-#include <utility>
 #include <thread>
+#include <utility>
 
 #include "engine/dlpack.hpp"
 #include "tests/support/engine.hpp"
@@ -79,6 +79,17 @@ TEST_CASE_METHOD(Fixture, "C: a call can be changed, launched again and recorded
   ok(kiln_call_set_range(call, 0, 4, 2));
   ok(kiln_call_launch(call, nullptr));
   CHECK(read(x) == std::vector{11, 2, 13, 4});
+
+  Owned<kiln_stream, kiln_stream_release> stream;
+  Owned<kiln_graph, kiln_graph_release> graph;
+  ok(kiln_stream_create(engine, &stream));
+  ok(kiln_stream_begin_capture(stream));
+  ok(kiln_call_launch(call, stream));
+  ok(kiln_stream_end_capture(stream, &graph));
+  ok(kiln_graph_launch(graph, stream));
+  ok(kiln_graph_launch(graph, stream));
+  ok(kiln_stream_synchronize(stream));
+  CHECK(read(x) == std::vector{31, 2, 33, 4});
 }
 
 TEST_CASE_METHOD(Fixture, "C: a raw kernel takes a struct", "[c]") {
@@ -128,20 +139,50 @@ TEST_CASE_METHOD(Fixture, "C: a DLPack tensor is deleted once, and only if it wa
   CHECK(deletions == 1);
 }
 
+TEST_CASE_METHOD(Fixture, "C: the host's allocator and log sink", "[c]") {
+  static std::string log;
+  alignas(256) static std::byte arena[256];
+  ok(kiln_options_set(options, "device", "cpu"));
+  ok(kiln_options_set(options, "log_level", "debug"));
+  ok(kiln_options_set_log_sink(
+      options, [](void* user, int, const char* text) { *static_cast<std::string*>(user) += text; },
+      &log));
+  ok(kiln_options_set_allocator(
+      options,
+      [](void* user, size_t bytes, void*) { return bytes <= sizeof arena ? user : nullptr; },
+      [](void*, void*, size_t, void*) {}, arena));
+  start();
+  CHECK(kiln_array_data(x) == arena);
+  OwnedArray large;
+  const std::int64_t too_many = 1000;
+  refused(kiln_array_empty(engine, "int32", 1, &too_many, nullptr, &large),
+          KILN_ERROR_OUT_OF_MEMORY, "");
+
+  ok(kiln_kernel_elementwise(engine, "logged", nullptr, "T x", "x = 7", &kernel));
+  ok(kiln_call_create(kernel, &call));
+  ok(kiln_call_set_array(call, 0, x));
+  ok(kiln_call_launch(call, nullptr));
+  CHECK(contains(log, "logged"));
+}
+
 TEST_CASE_METHOD(Fixture, "C: bad input is a status and a message for this thread", "[c]") {
   start();
   OwnedArray array;
   refused(kiln_options_set(options, "devise", "cpu"), KILN_ERROR_VALUE, "devise");
   refused(kiln_options_set_integer(options, "memory_limit", -1), KILN_ERROR_OVERFLOW, "-1");
-  refused(kiln_array_empty(nullptr, "int32", 0, nullptr, nullptr, &array), KILN_ERROR_VALUE, "engine is null");
+  refused(kiln_array_empty(nullptr, "int32", 0, nullptr, nullptr, &array), KILN_ERROR_VALUE,
+          "engine is null");
   refused(kiln_array_empty(engine, "real", 0, nullptr, nullptr, &array), KILN_ERROR_TYPE, "'real'");
-  refused(kiln_array_empty(engine, "int32", 1, nullptr, nullptr, &array), KILN_ERROR_VALUE, "shape is null");
-  refused(kiln_array_empty(engine, "int32", 1, &count, nullptr, nullptr), KILN_ERROR_VALUE, "result");
+  refused(kiln_array_empty(engine, "int32", 1, nullptr, nullptr, &array), KILN_ERROR_VALUE,
+          "shape is null");
+  refused(kiln_array_empty(engine, "int32", 1, &count, nullptr, nullptr), KILN_ERROR_VALUE,
+          "result");
   refused(kiln_array_read(x, values.data(), 4), KILN_ERROR_VALUE, "16 bytes");
   refused(kiln_kernel_read(engine, "k", "absent.json", &kernel), KILN_ERROR_FILE, "absent.json");
   CHECK(array.handle == nullptr);
 
-  parse(R"("kind": "elementwise", "in_params": "T x", "out_params": "T y", "operation": "y = oops")");
+  parse(
+      R"("kind": "elementwise", "in_params": "T x", "out_params": "T y", "operation": "y = oops")");
   refused(kiln_call_set_array(call, -1, x), KILN_ERROR_INDEX, "-1");
   ok(kiln_call_set_array(call, 0, x));
   refused(kiln_call_launch(call, nullptr), KILN_ERROR_COMPILE, "oops");
