@@ -191,9 +191,9 @@ ForeignArray import_capsule(nb::handle capsule, bool writable,
         static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::capsule_name));
     PyCapsule_SetName(capsule.ptr(), Managed::used_capsule_name);
     Offer offer(loan_of_tensor(managed));
-    offer.memory.writable = writable;
     offer.library_stream = library_stream;
     describe(*managed, offer);
+    if (!writable) offer.memory.writable = false;
     return offer.view(stream, tenure);
   };
   if (PyCapsule_IsValid(capsule.ptr(), dlpack::VersionedTensor::capsule_name)) {

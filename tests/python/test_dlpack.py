@@ -147,3 +147,14 @@ class TestCudaArrayInterface:
         interface = {**x.__cuda_array_interface__, "data": (x.data.ptr, True)}
         with pytest.raises(ValueError, match="read-only"):
             adder()(x, x, SimpleNamespace(__cuda_array_interface__=interface))
+
+
+def test_an_immutable_librarys_array_is_read_only_though_its_capsule_is_not():
+    device_array = kiln.zeros(4)
+
+    class Frozen:
+        __module__ = "jax"
+        __dlpack__ = staticmethod(device_array.__dlpack__)
+        __dlpack_device__ = staticmethod(device_array.__dlpack_device__)
+
+    assert not kiln.from_dlpack(Frozen()).flags.writeable
