@@ -65,7 +65,8 @@ std::string emit_tiled(KernelWriter kernel) {
 void write_accumulator_type(KernelWriter& kernel) {
   if (!kernel.code().reduce_type.empty()) {
     kernel.out.line("using _type_reduce =");
-    return kernel.out.user_code("reduce_type", kernel.code().reduce_type, ";");
+    kernel.out.user_code("reduce_type", kernel.code().reduce_type, ";");
+    return;
   }
   const DType output = kernel.variant.bindings[kernel.program.input_count].dtype;
   const bool widens = size_of(output) < 4 && output != DType::boolean;
@@ -77,8 +78,10 @@ void write_accumulator_type(KernelWriter& kernel) {
 void write_identity(KernelWriter& kernel) {
   SourceWriter& out = kernel.out;
   const Code& code = kernel.code();
-  if (code.identity.empty())
-    return out.line("  const kiln::OptionalTotal<_type_reduce> kiln_identity{{}};");
+  if (code.identity.empty()) {
+    out.line("  const kiln::OptionalTotal<_type_reduce> kiln_identity{{}};");
+    return;
+  }
   out.line("  using KilnIdentity = {};", code.reduce_type.empty()
                                              ? kernel.parameter(kernel.program.input_count).type
                                              : "_type_reduce");

@@ -50,11 +50,12 @@ class Planner {
       binding.access = track->access;
       binding.fetch_lanes = (track++)->fetch_lanes;
     }
-    return {.variant = variant_,
-            .reason = schedule.reason,
-            .grid = {static_cast<unsigned>(schedule.blocks), static_cast<unsigned>(schedule.splits)},
-            .block = {static_cast<unsigned>(schedule.threads)},
-            .arguments = pack_arguments(schedule)};
+    return {
+        .variant = variant_,
+        .reason = schedule.reason,
+        .grid = {static_cast<unsigned>(schedule.blocks), static_cast<unsigned>(schedule.splits)},
+        .block = {static_cast<unsigned>(schedule.threads)},
+        .arguments = pack_arguments(schedule)};
   }
 
  private:
@@ -76,7 +77,8 @@ class Planner {
     Binding& binding = variant_.bindings.emplace_back(Binding{operand.dtype});
     if (operand.is_scalar) return;
     if (parameter.passing == Passing::raw) {
-      const bool contiguous = is_c_contiguous(operand.shape, operand.strides, size_of(operand.dtype));
+      const bool contiguous =
+          is_c_contiguous(operand.shape, operand.strides, size_of(operand.dtype));
       binding.access = contiguous && !options_.general ? Access::raw : Access::raw_strided;
       binding.rank = operand.shape.size();
     } else if (parameter.passing == Passing::pointer && !pointers_have_tracks()) {
@@ -96,12 +98,14 @@ class Planner {
     if (parameter.passing == Passing::pointer) {
       track.is_written = program_.usage.parameters[at].assigned;
       track.origin = call_.first;
-      return add_track(track, {call_.step});
+      add_track(track, {call_.step});
+      return;
     }
     // Memory is right for an output in every case, so the general variant keeps them all there.
     track.is_written = parameter.is_output;
-    track.in_memory = program_.usage.parameters[at].in_memory ||
-                      (parameter.is_output && (program_.is_reduction || options_.aliased || options_.general));
+    track.in_memory =
+        program_.usage.parameters[at].in_memory ||
+        (parameter.is_output && (program_.is_reduction || options_.aliased || options_.general));
     Dims strides = byte_strides(at);
     for (std::int64_t& stride : strides) stride /= size;
     add_track(track, strides);
@@ -194,7 +198,8 @@ class Planner {
         case loop_size: add_word(visible_loop_size()); break;
         case result_size: add_word(element_count(call_.operands.back().shape)); break;
         case raw_array:
-          add(Descriptor::of_array(nullptr, call_.operands[at].shape, call_.operands[at].strides).bytes());
+          add(Descriptor::of_array(nullptr, call_.operands[at].shape, call_.operands[at].strides)
+                  .bytes());
           break;
         case broadcast_array:
           add(Descriptor::of_array(nullptr, call_.loop_shape, byte_strides(at)).bytes());

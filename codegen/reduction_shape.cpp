@@ -20,6 +20,27 @@ bool is_small(const ReductionShape& shape) {
 
 bool is_input(const Track& track) { return track.is_array() && !track.is_written; }
 
+void separate_axes(ReductionShape& shape, const Layout& layout) {
+  for (const Axis& axis : layout.axes) {
+    (axis.reduced ? shape.reduced : shape.kept).push_back(axis);
+    if (shape.reduced.empty() || shape.kept.empty()) shape.run *= axis.extent;
+  }
+  for (std::vector<Axis>* side : {&shape.reduced, &shape.kept}) {
+    if (side->empty()) side->push_back({1, std::vector<std::int64_t>(layout.tracks.size())});
+  }
+  shape.reduces_fast_axis = layout.axes.front().reduced;
+}
+
+void measure_inputs(ReductionShape& shape, const Layout& layout) {
+  for (int track = 0; track < layout.track_count(); ++track) {
+    if (!is_input(layout.tracks[track]) || layout.axes.front().strides[track] == 0) continue;
+    shape.widest_input = std::max(shape.widest_input, layout.tracks[track].element_size);
+    if (layout.is_streamed(track)) shape.streamed_bytes += layout.tracks[track].element_size;
+  }
+  if (shape.widest_input == 0) shape.widest_input = 4;
+  shape.streamed_bytes = std::max(shape.streamed_bytes, shape.widest_input);
+}
+
 /// The axis along which a track moves least, among those that it moves along at all.
 const Axis& fastest_axis(const Layout& layout, int track) {
   return *std::ranges::min_element(layout.axes, {}, [&](const Axis& axis) {
@@ -96,7 +117,7 @@ class PackChooser {
     if (!shape_.is_rows()) return extent < lanes || 3 * (lanes - over) > extent;
     // Leftovers are loaded one at a time: side by side for one row, in turn for several.
     if (shape_.reduced.size() > 1) return 32 * over > extent;
-    return volume(shape_.kept) >= many_outputs && extent < 8 * lanes;
+    return volume(shape_.kept) >= many_outputs && extent / lanes < 8;
   }
 
   const ReductionShape& shape_;
@@ -114,9 +135,9 @@ void choose_slots(ReductionShape& shape) {
       static_cast<int>(std::bit_floor<unsigned>(std::max(elements / blocking.lanes, 1)));
   blocking.slots = packs;
   const std::int64_t terms = volume(shape.reduced) / shape.terms_a_pack();
-  if (volume(shape.kept) < many_outputs || terms > 8 * packs) return;
+  if (volume(shape.kept) < many_outputs || terms > std::int64_t{8} * packs) return;
   // Short rows would leave many of a long chunk's slots empty.
-  blocking.slots = static_cast<int>(std::min<std::int64_t>({power_above(terms), packs, 8}));
+  blocking.slots = std::min({static_cast<int>(power_above(terms)), packs, 8});
   if (terms < packs) {
     const int most = std::max(8 / shape.outputs_a_pack(), 1);
     blocking.kept_slots =
@@ -129,21 +150,8 @@ void choose_slots(ReductionShape& shape) {
 
 ReductionShape::ReductionShape(const ScheduleRequest& request) {
   const Layout& layout = request.layout;
-  for (const Axis& axis : layout.axes) {
-    (axis.reduced ? reduced : kept).push_back(axis);
-    if (reduced.empty() || kept.empty()) run *= axis.extent;
-  }
-  for (std::vector<Axis>* side : {&reduced, &kept}) {
-    if (side->empty()) side->push_back({1, std::vector<std::int64_t>(layout.tracks.size())});
-  }
-  reduces_fast_axis = layout.axes.front().reduced;
-  for (int track = 0; track < layout.track_count(); ++track) {
-    if (!is_input(layout.tracks[track]) || layout.axes.front().strides[track] == 0) continue;
-    widest_input = std::max(widest_input, layout.tracks[track].element_size);
-    if (layout.is_streamed(track)) streamed_bytes += layout.tracks[track].element_size;
-  }
-  if (widest_input == 0) widest_input = 4;
-  streamed_bytes = std::max(streamed_bytes, widest_input);
+  separate_axes(*this, layout);
+  measure_inputs(*this, layout);
 
   const PackChooser packs(*this, layout);
   blocking.kind = ScheduleKind::rows;

@@ -308,7 +308,8 @@ class TiledPlanner {
   std::vector<std::pair<int, std::size_t>> staged_;  ///< A track, and its place in `orders_`.
   Dims tile_;
   ViewTrack repeats_;
-  std::int64_t guards_ = 3 * block_threads;  ///< The thread field has two: a repeat, and idle.
+  std::int64_t guards_ =
+      std::int64_t{3} * block_threads;  ///< The thread field has two: a repeat, and idle.
 };
 
 }  // namespace

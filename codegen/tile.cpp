@@ -77,8 +77,8 @@ class TileGrower {
              if (!order.is_staged && &order != orders_.data()) return true;
              if (order.is_realigned && tile_[0] > block_threads) return false;
              return element_count(cover(tile_, order).slots) * order.lanes <= elements_ &&
-                    (!order.is_staged ||
-                     staged_copy(tile_, order).size <= block_threads * elements_ / 8 * 9);
+                    (!order.is_staged || staged_copy(tile_, order).size <=
+                                             std::int64_t{block_threads} * elements_ / 8 * 9);
            });
   }
 

@@ -21,10 +21,10 @@ bool assigns(const Token& token) {
 
 bool is_thread_name(const Token& token) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{
-          "threadIdx", "blockIdx", "blockDim", "gridDim", "__shared__", "__sync", "__shfl",
-          "__ballot", "__any", "__all", "__match_", "__reduce_", "__activemask", "CUPY_FOR",
-          "cooperative_groups"},
+      std::initializer_list<std::string_view>{"threadIdx", "blockIdx", "blockDim", "gridDim",
+                                              "__shared__", "__sync", "__shfl", "__ballot", "__any",
+                                              "__all", "__match_", "__reduce_", "__activemask",
+                                              "CUPY_FOR", "cooperative_groups"},
       [&](std::string_view prefix) { return token.text.starts_with(prefix); });
 }
 
@@ -42,12 +42,15 @@ class Tokens {
   auto begin() const { return tokens_.begin(); }
   auto end() const { return tokens_.end(); }
 
-  bool has(std::string_view name) const { return std::find(begin(), end(), name) != end(); }
+  bool has(std::string_view name) const {
+    return std::ranges::find(tokens_, name, &Token::text) != end();
+  }
 
   /// Whether `holds(at)` wherever the variable `name` appears.
   bool always(std::string_view name, auto holds) const {
     for (int at = 0; at < size(); ++at) {
-      if (tokens_[at] == name && !is_one_of((*this)[at - 1], {".", "->"}) && !holds(at)) return false;
+      if (tokens_[at] == name && !is_one_of((*this)[at - 1], {".", "->"}) && !holds(at))
+        return false;
     }
     return true;
   }
@@ -93,9 +96,8 @@ class Reader {
                   (program_.is_pointer_form && names("n"));
     usage.threads = !program_.is_reduction && std::ranges::any_of(all_, is_thread_name);
     usage.only_at_i = program_.is_pointer_form && pointers_are_only_at_i();
-    usage.computes_with_i = has_unseen_macros_ || !body_.always("i", [&](int at) {
-      return is_at_i(at - 2);
-    });
+    usage.computes_with_i =
+        has_unseen_macros_ || !body_.always("i", [&](int at) { return is_at_i(at - 2); });
     usage.branches = std::ranges::any_of(body_, [](const Token& token) {
       return is_one_of(token, {"if", "?", "&&", "||", "and", "or", "for", "while", "switch"});
     });
@@ -148,8 +150,8 @@ class Reader {
   bool names(std::string_view name) const { return has_unseen_macros_ || body_.has(name); }
 
   bool only_asks_for(std::string_view name, std::initializer_list<std::string_view> members) const {
-    return body_.always(name,
-                        [&](int at) { return body_[at + 1] == "." && is_one_of(body_[at + 2], members); });
+    return body_.always(
+        name, [&](int at) { return body_[at + 1] == "." && is_one_of(body_[at + 2], members); });
   }
 
   bool is_at_i(int at) const {
@@ -173,7 +175,8 @@ class Reader {
 
   bool pointers_are_only_at_i() const {
     const auto only_at_i = [&](const Parameter& parameter) {
-      return parameter.passing != Passing::pointer || body_.always(parameter.name, [&](int at) {
+      if (parameter.passing != Passing::pointer) return true;
+      return body_.always(parameter.name, [&](int at) {
         int before = at - 1;
         while (body_[before] == "(") --before;
         return is_at_i(at) && body_[before] != "&" && !outside_map_.has(parameter.name);
@@ -188,7 +191,8 @@ class Reader {
     return {.in_memory = addressed_.contains(name) || takes_address_of_an_alias() ||
                          !only_asks_for(array, {"size", "shape", "strides", "ndim"}),
             .as_array = body_.has(array),
-            .assigned = !body_.always(name, [&](int at) { return !is_at_i(at) || !assigns(body_[at + 4]); }),
+            .assigned = !body_.always(
+                name, [&](int at) { return !is_at_i(at) || !assigns(body_[at + 4]); }),
             .outside_map = name != "a" && name != "b" &&
                            !outside_map_.always(name, [](int) { return false; })};
   }
