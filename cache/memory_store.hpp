@@ -33,7 +33,7 @@ class MemoryStore {
     }
     std::promise<Pointer> promise;
     // The reference outlives the lock: nodes never move, and only finished slots are evicted.
-    auto& [own_key, slot] = *slots_.emplace(key, Slot{promise.get_future().share()}).first;
+    auto& [own_key, slot] = *slots_.emplace(key, Slot{.value = promise.get_future().share()}).first;
     lock.unlock();
 
     try {
@@ -57,7 +57,7 @@ class MemoryStore {
   struct Slot {
     std::shared_future<Pointer> value;
     std::size_t size = 0;  ///< Zero until the value is made.
-    std::list<const Key*>::iterator age{};
+    std::list<const Key*>::iterator age;
   };
 
   void evict_oldest() {

@@ -121,8 +121,9 @@ std::vector<std::map<std::string, Value>> read_bindings(const Json& json,
   for (const Json& group : json.is_array() ? json : Json::array({json})) {
     if (!group.is_object()) fail_expecting(R"(an object such as {"T": ["float32"]})", group);
     decltype(all) product(1);
-    for (const auto& [name, list] : group.items()) {
-      const auto values = within(name, [&] { return read_list(list, read); });
+    for (const auto& item : group.items()) {
+      const std::string& name = item.key();
+      const auto values = within(name, [&] { return read_list(item.value(), read); });
       if (values.empty()) fail(ErrorKind::file, "{}: the list is empty", name);
       for (auto& binding : std::exchange(product, {})) {
         for (const Value value : values) {

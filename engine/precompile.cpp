@@ -107,11 +107,14 @@ class Precompiler {
     }
   }
 
-  /// Failures are left for the threads to meet again and report.
   std::size_t fill_cache_from_processes(std::size_t processes) {
-    const auto count_compiles = [&](std::size_t job) {
+    const auto count_compiles = [&](std::size_t job) -> std::size_t {
       const std::size_t before = engine_.stats().compiles;
-      attempt(jobs_[job]);
+      try {
+        jobs_[job].build();
+      } catch (const std::exception&) {
+        return 0;  // The threads will meet the failure again, and report it.
+      }
       return engine_.stats().compiles - before;
     };
     return detail::share_among_processes(jobs_.size(), processes, count_compiles,
@@ -145,11 +148,13 @@ class Precompiler {
     show_progress(++done_);
   }
 
+  /// The lack of a compiler is no fault of one kernel, and ends the whole run.
   static std::string attempt(const Job& job) {
     try {
       job.build();
       return {};
     } catch (const Error& error) {
+      if (error.kind() == ErrorKind::unavailable) throw;
       return fmt::format("cannot build {}:\n{}", job.what, error.what());
     }
   }
@@ -208,7 +213,9 @@ PrecompileReport precompile(std::span<const KernelEntry> kernels, const Precompi
     // Elsewhere a fault of the cache only costs time, but here filling it is the whole job.
     engine_options.may_compile = false;
     engine_options.log_level = "off";
-    if (!build_all(Engine(engine_options), kernels, {options.archs}).failures.empty()) {
+    try {
+      build_all(Engine(engine_options), kernels, {options.archs});
+    } catch (const Error&) {
       fail(ErrorKind::file,
            "the cache did not keep every variant: it is unusable (see kiln doctor), "
            "KILN_CACHE_MAX_SIZE is too small, or a macro names a header");

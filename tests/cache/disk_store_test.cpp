@@ -115,7 +115,7 @@ TEST_CASE("a read-only or missing home costs one warning") {
   CHECK(works_uncached("", "no home"));
 
   const TemporaryFolder home;
-  fs::permissions(home.path(), fs::perms(0555));
+  REQUIRE(chmod(home.path().c_str(), 0555) == 0);
   Child child([&] {
     constexpr uid_t nobody = 65534;  // Permissions do not bind root.
     if (geteuid() == 0 && seteuid(nobody) != 0) return 2;

@@ -32,10 +32,10 @@ struct Client {
                patience}) {}
 
   /// Whether the store gave the right value.
-  bool gets(int number, const std::function<void()>& while_making = [] {}) {
+  bool gets(int number, const std::function<void()>& while_making = nullptr) {
     const auto make = [&] {
       ++made;
-      while_making();
+      if (while_making) while_making();
       return value_of(number);
     };
     return store.find_or_make(key_of(number), {compiler, "label", make}) == value_of(number);

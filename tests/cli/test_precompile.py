@@ -137,6 +137,11 @@ def test_every_failing_kernel_is_reported_and_the_old_bundle_stays(kiln):
     assert (kiln.folder / "old.kilnb").read_text() == "kiln-bundle, as it was"
 
 
+def test_a_missing_compiler_is_reported_once(cold_kiln):
+    result = cold_kiln("precompile kernels.json --arch sm_90", status=1, **NO_COMPILER)
+    assert result.err.count("Install") == 1
+
+
 def test_a_bundle_never_replaces_another_kind_of_file(kiln):
     kiln.write_kernels()
     kiln.fails("precompile own.json --bundle own.json", "own.json is not a bundle")

@@ -45,7 +45,7 @@ TEST_CASE("the default variants cover contiguous maps and whole, row and column 
   std::mt19937 random(1);
   for (int round = 0; round < 2000; ++round) {
     const std::int64_t one = random_extent(random, 24);
-    const std::int64_t other = random_extent(random, 28 - std::bit_width<std::uint64_t>(one));
+    const std::int64_t other = random_extent(random, 27 - std::ilogb(one));
     const ArgumentSpec x{dtype, round % 2 == 0 ? Dims{one, other} : Dims{other, one}};
     check(map.plan(std::array{x, x}, {}, "sm_90"));
     check(map.plan(std::array{ArgumentSpec{dtype}, x}, {}, "sm_90"));
@@ -55,7 +55,8 @@ TEST_CASE("the default variants cover contiguous maps and whole, row and column 
       check(reduction.plan(std::array{x}, options, "sm_90"));
     }
   }
-  CHECK(missed == std::set<std::string>{});
+  CAPTURE(missed);
+  CHECK(missed.empty());
 }
 
 TEST_CASE("the default variants include the general one of any layout") {
@@ -64,10 +65,10 @@ TEST_CASE("the default variants include the general one of any layout") {
     const Kernel kernel = general_engine().kernel(definition);
     const auto bundled = precompiled_variants(definition, DType::float32);
     for (int round = 0; round < 200; ++round) {
-      ArgumentSpec x{DType::float32, Dims{}, Dims{}, 4 * (round % 4)};
+      ArgumentSpec x{DType::float32, Dims{}, Dims{}, std::int64_t{4} * (round % 4)};
       for (int axis = 0; axis < round % 9; ++axis) {
         x.shape->push_back(1 + static_cast<int>(random() % 5));
-        x.strides->push_back(4 * (static_cast<int>(random() % 9) - 2));
+        x.strides->push_back(4 * (static_cast<std::int64_t>(random() % 9) - 2));
       }
       const std::vector arguments(kernel.parameters().size() - 1, x);
       CallOptions options;

@@ -57,7 +57,7 @@ void compare(std::string_view what, const Filled& few, const Filled& many, int r
 
 }  // namespace
 
-int main() {
+int main() try {
   const Filled few(hot_entries);
   const Filled many(100'000);
   fmt::print("{:<24}{:>10}{:>12}{:>8}\n", "median us; entries:", "100", "100,000", "ratio");
@@ -67,4 +67,7 @@ int main() {
           [](const Filled& store, int round) { store.get_with_no_compiler(round % hot_entries); });
   compare("miss, lock and write", few, many, 100,
           [](const Filled& store, int round) { store.get(-1 - round); });
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

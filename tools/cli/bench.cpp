@@ -13,12 +13,11 @@ namespace {
 Array random_on_host(const Dims& shape, DType dtype, std::minstd_rand& random) {
   const Array array = Array::empty_on_host(shape, dtype);
   visit_dtype(dtype, [&]<typename T>(T) {
-    std::uniform_real_distribution<float> unit;
     std::generate_n(static_cast<T*>(array.data()), array.size(), [&] {
       if constexpr (std::integral<T>) {
         return static_cast<T>(random() % (std::same_as<T, bool> ? 2 : 100));
       } else {
-        return T(unit(random));
+        return T(std::uniform_real_distribution<float>()(random));
       }
     });
   });
