@@ -55,6 +55,33 @@ class Tokens {
     return true;
   }
 
+  /// The bracket that matches the one at `at`. If there is none, a place just past that end.
+  int partner(int at) const {
+    const int step = is_one_of((*this)[at], {"(", "["}) ? 1 : -1;
+    for (int depth = 0; at >= 0 && at < size(); at += step) {
+      if (is_one_of(tokens_[at], {"(", "["})) ++depth;
+      if (is_one_of(tokens_[at], {")", "]"})) --depth;
+      if (depth == 0) break;
+    }
+    return at;
+  }
+
+  /// Whether the token is an `&` that follows neither a value nor a declaration's type.
+  bool may_take_address(int at) const {
+    if ((*this)[at] != "&") return false;
+    const Token& before = (*this)[at - 1];
+    if (before.is_identifier()) return before == "return" || (*this)[at - 2] == "define";
+    if (before != ")") return !is_one_of(before, {"]", ">"}) && before.kind != TokenKind::number;
+    // Parentheses that hold arithmetic are no cast.
+    for (int inside = at - 2; !is_one_of((*this)[inside], {"(", ")", "]", ";"}); --inside) {
+      if (is_one_of((*this)[inside], {"+", "-", "^", "|", "<<", "==", "!=", "<=", ">="}) ||
+          (*this)[inside].kind == TokenKind::number) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   static constexpr Token separator{TokenKind::punctuation, ";", true};
 
  private:
@@ -75,7 +102,8 @@ class Reader {
     }
     all_ = body_;
     for (const std::string& macro : program.macros) {
-      body_.append(macro);
+      for (const Token& token : tokenize(macro)) add_to_macro(token);
+      body_.append(Tokens::separator);
       all_.append(macro);
     }
     all_.append(code.preamble);
@@ -114,6 +142,12 @@ class Reader {
 
  private:
   /// A macro may expand in the body, so it counts as part of it.
+  void add_to_macro(const Token& token) {
+    body_.append(token);
+    if (token.is_identifier()) aliases_.insert(token.text);
+    has_unseen_macros_ |= token == "##";
+  }
+
   void read_directives() {
     for (int at = 0; at < all_.size(); ++at) {
       if (all_[at] != "#") continue;
@@ -122,11 +156,7 @@ class Reader {
         has_unseen_macros_ |= path.find("cupy") > 1 && path.find("cuda") > 1;
       }
       if (all_[at + 1] != "define") continue;
-      for (at += 2; !all_[at].starts_line; ++at) {
-        body_.append(all_[at]);
-        if (all_[at].is_identifier()) aliases_.insert(all_[at].text);
-        has_unseen_macros_ |= all_[at] == "##";
-      }
+      for (at += 2; !all_[at].starts_line; ++at) add_to_macro(all_[at]);
       body_.append(Tokens::separator);
       --at;
     }
@@ -134,15 +164,39 @@ class Reader {
 
   /// Notes the names whose address is taken, and those that may be references to an operand.
   void find_addresses() {
+    Names deduced{"auto"};
     for (int at = 0; at < all_.size(); ++at) {
-      if (all_[at] != "&" && all_[at] != "addressof") continue;
       const Token& before = all_[at - 1];
-      int name = at + 1;
-      while (all_[name] == "(") ++name;
-      const bool after_type = before.is_identifier() && before != "return";
-      if (after_type || before == ">") aliases_.insert(all_[name].text);
-      const bool after_value = after_type || before == "]" || before.kind == TokenKind::number;
-      if (!after_value && all_[name + 1] != "[") addressed_.insert(all_[name].text);
+      if (is_one_of(before, {"class", "typename"})) deduced.insert(all_[at].text);
+      const bool after_type = (before.is_identifier() && before != "return") || before == ">" ||
+                              (before == ")" && all_[all_.partner(at - 1) - 1] == "decltype");
+      // Of the references spelt `&&`, only a deduced one can bind to an operand.
+      if ((all_[at] == "&" && after_type) || (all_[at] == "&&" && deduced.contains(before.text))) {
+        int name = at + 1;
+        while (all_[name] == "(" || all_[name].text.starts_with("__restrict")) ++name;
+        aliases_.insert(all_[name].text);
+      }
+      if (all_.may_take_address(at) || all_[at].text.ends_with("addressof")) {
+        add_addressed(at + 1);
+      }
+    }
+  }
+
+  /// A cast, call or conditional may give back any of the names in its parentheses.
+  void add_addressed(int first) {
+    int last = first;
+    if (all_[first].text.ends_with("_cast")) {
+      while (!is_one_of(all_[last], {"(", ";"})) ++last;
+    } else if (all_[first].is_identifier() && all_[first + 1] == "(") {
+      ++last;
+    }
+    if (all_[last] == "(") last = all_.partner(last);
+    for (int at = first; at <= last; ++at) {
+      if (all_[at + 1] == "[") {
+        at = all_.partner(at + 1);
+      } else if (all_[at].is_identifier()) {
+        addressed_.insert(all_[at].text);
+      }
     }
   }
 
@@ -179,7 +233,7 @@ class Reader {
       return body_.always(parameter.name, [&](int at) {
         int before = at - 1;
         while (body_[before] == "(") --before;
-        return is_at_i(at) && body_[before] != "&" && !outside_map_.has(parameter.name);
+        return is_at_i(at) && !body_.may_take_address(before) && !outside_map_.has(parameter.name);
       });
     };
     return !has_unseen_macros_ && !takes_address_of_an_alias() && i_is_only_read() &&

@@ -6,11 +6,13 @@ namespace kiln::codegen {
 namespace {
 
 Usage usage_of(std::string operation, std::string preamble = "") {
-  return lower(ElementwiseDefinition{"k", "T x", "T y", std::move(operation), std::move(preamble)}).usage;
+  return lower(ElementwiseDefinition{"k", "T x", "T y", std::move(operation), std::move(preamble)})
+      .usage;
 }
 
 bool only_at_i(std::string operation, std::string preamble = "") {
-  return lower(PointerElementwiseDefinition{"k", "float *x, float *y", std::move(operation), std::move(preamble)})
+  return lower(PointerElementwiseDefinition{"k", "float *x, float *y", std::move(operation),
+                                            std::move(preamble)})
       .usage.only_at_i;
 }
 
@@ -18,10 +20,12 @@ bool only_at_i(std::string operation, std::string preamble = "") {
 
 TEST_CASE("comments and literals hide their contents") {
   std::vector<std::string_view> texts;
-  for (const Token& token : tokenize("a /* b */ += 1.5e-3f // c \\\n d\n\"e\\\" f\" R\"x(g)\")x\" '\"' >>=")) {
+  for (const Token& token :
+       tokenize("a /* b */ += 1.5e-3f // c \\\n d\n\"e\\\" f\" R\"x(g)\")x\" '\"' >>=")) {
     texts.push_back(token.text);
   }
-  CHECK(texts == std::vector<std::string_view>{"a", "+=", "1.5e-3f", R"("e\" f")", "R\"x(g)\")x\"", "'\"'", ">>="});
+  CHECK(texts == std::vector<std::string_view>{"a", "+=", "1.5e-3f", R"("e\" f")", "R\"x(g)\")x\"",
+                                               "'\"'", ">>="});
   for (const std::string_view unfinished : {"/* a", "\"a\\", "R\"(a", "R\"", "'"}) {
     CHECK(tokenize(unfinished).size() <= 2);
   }
@@ -44,15 +48,32 @@ TEST_CASE("an operand whose address may be taken stays in memory") {
   CHECK(x_in_memory(usage_of("y = NEXT(x)", "#define NEXT(v) (&v)[1]")));
   CHECK(x_in_memory(usage_of("const T& r = x; y = (&r)[1]")));
   CHECK(x_in_memory(usage_of("y = _raw_x[i + 1]")));
+  for (const char* const operation :
+       {"auto&& r = x; y = (&r)[1]", "decltype(x)& r = x; y = (&r)[1]",
+        "const T& __restrict__ r = x; y = (&r)[1]", "y = (&const_cast<T&>(x))[1]",
+        "y = (&(y > 0 ? y : x))[1]", "y = (&same(x))[1]", "y = __builtin_addressof(x)[1]"}) {
+    INFO(operation);
+    CHECK(x_in_memory(usage_of(operation)));
+  }
+  CHECK(x_in_memory(usage_of("y = f(x)", "template <class U> T f(U&& v) { return (&v)[1]; }")));
+  CHECK(x_in_memory(usage_of("y = *(HERE + 1)", "#define HERE &x")));
+  ElementwiseDefinition with_option{"k", "T x", "T y", "y = NEXT(x)"};
+  with_option.options = {"-DNEXT(v)=(&v)[1]"};
+  CHECK(x_in_memory(lower(with_option).usage));
   CHECK_FALSE(x_in_memory(usage_of("y = 3 & x & y")));
+  CHECK_FALSE(x_in_memory(usage_of("y = f(x)", "T f(const complex<T>& z) { return z.real(); }")));
+  CHECK_FALSE(x_in_memory(usage_of("y = (y >> 4) & x; y = (y ^ x) & (x | y)")));
+  CHECK_FALSE(x_in_memory(usage_of("atomicAdd(&(counts[x]), 1)")));
   CHECK_FALSE(x_in_memory(usage_of("y = _raw_x.shape()[0]")));
 }
 
 TEST_CASE("pointers leave memory only when that is surely safe") {
   CHECK(only_at_i("y[i] = 2 * x[i] + i"));
   CHECK(only_at_i("y[i] = sin(i) * x[i]"));
-  for (const char* const unsafe : {"y[i] = x[i + 1]", "y[i] = *x", "++i; y[i] = x[i]", "atomicAdd(&y[i], x[i])",
-                                   "for (int i = 0; i < 3; ++i) y[i] = x[i]"}) {
+  CHECK(only_at_i("y[i] = y[i] & x[i]"));
+  for (const char* const unsafe :
+       {"y[i] = x[i + 1]", "y[i] = *x", "++i; y[i] = x[i]", "atomicAdd(&y[i], x[i])",
+        "for (int i = 0; i < 3; ++i) y[i] = x[i]"}) {
     INFO(unsafe);
     CHECK_FALSE(only_at_i(unsafe));
   }
@@ -60,8 +81,8 @@ TEST_CASE("pointers leave memory only when that is surely safe") {
 }
 
 TEST_CASE("C declarations have C's types") {
-  const std::vector<Parameter> parameters =
-      parse_c_parameters("unsigned long n, const float *__restrict__ x, int16_t y[], pycuda::complex<double> z");
+  const std::vector<Parameter> parameters = parse_c_parameters(
+      "unsigned long n, const float *__restrict__ x, int16_t y[], pycuda::complex<double> z");
   REQUIRE(parameters.size() == 4);
   CHECK(parameters[0].dtype == DType::uint64);
   CHECK(parameters[1].dtype == DType::float32);
