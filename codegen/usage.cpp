@@ -264,4 +264,16 @@ class Reader {
 
 Usage find_usage(const Program& program) { return Reader(program).usage(); }
 
+void heed_headers(Program& program, std::string_view headers, bool is_complete) {
+  Program whole = program;
+  (whole.code.preamble += '\n') += headers;
+  const Usage seen = find_usage(whole);
+  Usage& usage = program.usage;
+  usage.threads = seen.threads || (!is_complete && !program.is_reduction);
+  usage.only_at_i = seen.only_at_i && is_complete;
+  for (int at = 0; at < program.parameter_count(); ++at) {
+    usage.parameters[at].in_memory = seen.parameters[at].in_memory || !is_complete;
+  }
+}
+
 }  // namespace kiln::codegen

@@ -49,11 +49,14 @@ class Builder::Impl {
                .warn = [log = log_](std::string_view message) { log.warn(message); }}) {}
 
   std::shared_ptr<const Binary> build(const Recipe& recipe, Target target) {
-    const Request request{
-        recipe, {recipe.definition, recipe.options, bundles_.headers_of(recipe)}, target};
+    const Request request{recipe, headers_of(recipe), target};
     auto binary = find_or_compile(request);
     if (bundle_writer_ != nullptr) bundle_writer_->add(request, *binary);
     return binary;
+  }
+
+  UserHeaders headers_of(const Recipe& recipe) const {
+    return {recipe.definition, recipe.options, bundles_.headers_of(recipe)};
   }
 
   EngineStats stats() const {
@@ -154,6 +157,8 @@ Builder::~Builder() = default;
 std::shared_ptr<const Binary> Builder::build(const Recipe& recipe, Target target) {
   return impl_->build(recipe, target);
 }
+
+UserHeaders Builder::headers_of(const Recipe& recipe) const { return impl_->headers_of(recipe); }
 
 void Builder::precompile_for(BundleWriter* writer) { impl_->precompile_for(writer); }
 

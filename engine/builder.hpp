@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/settings.hpp"
+#include "engine/user_headers.hpp"
 #include "runtime/compiler.hpp"
 
 namespace kiln::detail {
@@ -35,6 +36,9 @@ class Builder {
 
   /// Throws an `unavailable` error if the binary is nowhere and cannot be compiled.
   std::shared_ptr<const runtime::Binary> build(const Recipe& recipe, runtime::Target target);
+
+  /// The recipe's headers, from their files or else from a bundle.
+  UserHeaders headers_of(const Recipe& recipe) const;
 
   /// From now on bundles lend only their headers, and all that is built is added to `writer`, if
   /// there is one.

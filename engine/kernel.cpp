@@ -61,7 +61,7 @@ detail::KernelState::KernelState(std::shared_ptr<EngineState> owner, Definition 
     : engine(std::move(owner)),
       id(next_kernel_id()),
       definition(std::move(written)),
-      program(codegen::lower(definition)),
+      program(lower_with_headers(*engine, definition)),
       parameters(describe(program)),
       variants(*engine, definition, program) {}
 

@@ -1,6 +1,9 @@
 #include "engine/variant_table.hpp"
 
+#include <algorithm>
+
 #include "codegen/emit.hpp"
+#include "codegen/usage.hpp"
 #include "core/fail.hpp"
 #include "engine/bounds_check.hpp"
 #include "engine/signatures.hpp"
@@ -27,6 +30,22 @@ std::vector<std::string> strings_of(const codegen::Program& program) {
 }
 
 }  // namespace
+
+codegen::Program lower_with_headers(EngineState& engine, const Definition& definition) {
+  codegen::Program program = codegen::lower(definition);
+  if (program.options.empty() &&
+      !std::ranges::binary_search(program.usage.identifiers, "include")) {
+    return program;
+  }
+  const UserHeaders headers = engine.builder().headers_of(
+      {.kernel_name = program.name, .definition = strings_of(program), .options = program.options});
+  std::string text;
+  for (const auto& [path, file] : headers.files()) text += file + '\n';
+  if (!text.empty() || !headers.is_complete()) {
+    codegen::heed_headers(program, text, headers.is_complete());
+  }
+  return program;
+}
 
 std::optional<LoadedLaunch> VariantTable::load(const codegen::BoundCall& call,
                                                const LoopOptions& loop,

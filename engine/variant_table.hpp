@@ -24,6 +24,9 @@ struct LoadedLaunch {
   std::vector<int> scalars_in_memory{};
 };
 
+/// Lowers a definition, and reads the user's headers for what they ask of its schedules.
+codegen::Program lower_with_headers(EngineState& engine, const Definition& definition);
+
 /// The variants of one kernel that are loaded on the device.
 class VariantTable {
  public:

@@ -235,3 +235,19 @@ def test_atomic_extremes_of_doubles_keep_every_bit():
     )
     host = 1 + values(500, "float64", low=-999, high=999) * 2.0**-45
     check(kernel(kiln.asarray(host), kiln.asarray([9.0, -9.0])), [host.min(), host.max()])
+
+
+@pytest.mark.parametrize(
+    ("header", "want"),
+    [
+        ("#define OF(v) (&v)[1]", np.arange(1, 1001)),
+        ("inline __device__ int OF(int) { return threadIdx.x; }", np.arange(1000) % 128),
+    ],
+    ids=["address", "thread"],
+)
+def test_a_header_means_what_it_would_in_the_preamble(tmp_path, header, want):
+    (tmp_path / "mine.h").write_text(header)
+    kernel = kiln.ElementwiseKernel(
+        "T x", "T y", "y = OF(x)", preamble='#include "mine.h"', options=(f"-I{tmp_path}",)
+    )
+    check(kernel(kiln.asarray(np.arange(1001))[:1000]), want)
