@@ -26,15 +26,36 @@ void write_body(KernelWriter& kernel) {
   out.line("  }};");
 }
 
+/// Code that sees its thread may share work across the block, so threads with no element run
+/// `loop_prep` and `after_loop` too.
+std::string wrap_threads(KernelWriter kernel, std::string_view call) {
+  SourceWriter& out = kernel.out;
+  out.line("  {{");
+  out.user_code("loop_prep", kernel.code().loop_prep, ";");
+  out.line("  bool kiln_returned = false;");
+  kernel.open_element("kiln_body");
+  if (kernel.program.usage.coordinates) out.line("    _ind.set(i);");
+  out.line("    kiln_returned = true;\n    do {{");
+  out.user_code("operation", kernel.code().operation, ";");
+  out.line("    }} while (false);\n    kiln_returned = false;\n  }};");
+  kernel.write_call(call);
+  out.line("  if (kiln_returned) return;");
+  out.user_code("after_loop", kernel.code().after_loop, ";");
+  out.line("  }}\n}}");
+  return std::move(out).finish();
+}
+
 std::string emit_flat(KernelWriter kernel) {
   const Blocking& blocking = kernel.variant.blocking;
   kernel.write_head("kiln/map_flat.cuh");
   kernel.open_kernel(fmt::format("kiln::FlatLaunch<{}, {}, {}>", kernel.index_type(), blocking.rank,
                                  kernel.track_count()));
-  write_body(kernel);
-  return std::move(kernel).finish(
+  const std::string call =
       fmt::format("kiln::map_flat<{}>(\n      kiln::Upto<{}>{{}}, kiln_launch, kiln_body",
-                  blocking.lanes, blocking.slots));
+                  blocking.lanes, blocking.slots);
+  if (kernel.variant.wraps_threads) return wrap_threads(std::move(kernel), call);
+  write_body(kernel);
+  return std::move(kernel).finish(call);
 }
 
 /// Runs are realigned for the first parameter that is surely written.

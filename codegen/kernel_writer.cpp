@@ -175,8 +175,13 @@ void KernelWriter::open_element(std::string_view name) {
   }
 }
 
+void KernelWriter::write_call(std::string_view head) {
+  out.line("  {},\n      {});", head, fmt::format("{}", fmt::join(operands_, ",\n      ")));
+}
+
 std::string KernelWriter::finish(std::string_view head) && {
-  out.line("  {},\n      {});\n}}", head, fmt::format("{}", fmt::join(operands_, ",\n      ")));
+  write_call(head);
+  out.line("}}");
   return std::move(out).finish();
 }
 

@@ -34,7 +34,9 @@ class KernelWriter {
   void open_kernel(std::string_view launch_type);
   /// Opens the lambda that runs for each element.
   void open_element(std::string_view name);
-  /// Ends the kernel with a call: `head`, and then the operands that the lambda takes.
+  /// Writes `head`, and then the operands that the lambda takes.
+  void write_call(std::string_view head);
+  /// Ends the kernel with that call.
   std::string finish(std::string_view head) &&;
 
  private:

@@ -30,6 +30,8 @@ class Planner {
     request_.multiprocessors = options_.multiprocessors;
     if (program_.usage.threads) {
       request_.pinned_block_size = loop.block_size.value_or(default_pinned_block_size);
+      variant_.wraps_threads =
+          !program_.code.loop_prep.empty() || !program_.code.after_loop.empty();
       merge_axes(request_.layout);
     } else {
       follow_memory_order(request_.layout, leaders());

@@ -110,6 +110,7 @@ std::string to_string(const Variant& variant) {
   if (blocking.realigned) text += " realigned";
   if (variant.loop_rank > 0) fmt::format_to(out, " ndim {}", variant.loop_rank);
   if (variant.signed_i) text += " signed i";
+  if (variant.wraps_threads) text += " whole blocks";
 
   std::string_view separator = ":";
   for (const Binding& binding : variant.bindings) {
@@ -126,6 +127,7 @@ Variant parse_variant(const Program& program, std::string_view text) {
   Variant variant{.blocking = scan_blocking(scanner)};
   variant.loop_rank = scanner.number_after(" ndim ", 0);
   variant.signed_i = scanner.take(" signed i");
+  variant.wraps_threads = scanner.take(" whole blocks");
   while (variant.bindings.size() < program.parameters.size()) {
     Binding& binding = variant.bindings.emplace_back();
     if (!scanner.take(": ")) scanner.take(", ");

@@ -61,6 +61,7 @@ struct Variant {
   std::vector<Binding> bindings;  ///< One for each parameter.
   int loop_rank = 0;              ///< Stays 0 unless the program sees it.
   bool signed_i = false;          ///< PyCUDA's `i` is a `long` when a range limits it.
+  bool wraps_threads = false;     ///< `loop_prep` and `after_loop` run in idle threads too.
 
   friend bool operator==(const Variant&, const Variant&) = default;
 };

@@ -251,3 +251,27 @@ def test_a_header_means_what_it_would_in_the_preamble(tmp_path, header, want):
         "T x", "T y", "y = OF(x)", preamble='#include "mine.h"', options=(f"-I{tmp_path}",)
     )
     check(kernel(kiln.asarray(np.arange(1001))[:1000]), want)
+
+
+@pytest.mark.parametrize("size", [3, 300])
+def test_idle_threads_do_their_share_of_a_block_s_work(size):
+    kernel = kiln.ElementwiseKernel(
+        "int32 x, raw int32 table",
+        "int32 y, raw int32 total",
+        "mine = y = cached[x]",
+        loop_prep="""__shared__ int cached[128], terms[128]; int mine = 0;
+            cached[threadIdx.x] = table[threadIdx.x]; __syncthreads()""",
+        after_loop="""terms[threadIdx.x] = mine; __syncthreads();
+            if (threadIdx.x == 127) for (int term : terms) atomicAdd(&total[0], term)""",
+    )
+    (x, dx), (table, dtable) = pair(size, "int32", high=128), pair(128, "int32", low=1)
+    y, total = kernel(dx, dtable, kiln.empty(size, "int32"), kiln.zeros(1, "int32"))
+    check(y, table[x])
+    check(total, np.int32([table[x].sum()]))
+
+
+def test_return_skips_after_loop_in_code_that_sees_its_thread():
+    kernel = kiln.ElementwiseKernel(
+        "", "raw int32 done", "if (i == 1) return", after_loop="done[threadIdx.x] = 1"
+    )
+    check(kernel(kiln.zeros(4, "int32"), size=3, block_size=4), np.int32([1, 0, 1, 1]))
