@@ -28,6 +28,7 @@ class Planner {
     for (int at = 0; at < program_.parameter_count(); ++at) bind_parameter(at);
     add_positions();
     request_.multiprocessors = options_.multiprocessors;
+    request_.maps_once = program_.usage.map_writes;
     if (program_.usage.threads) {
       request_.pinned_block_size = loop.block_size.value_or(default_pinned_block_size);
       variant_.wraps_threads =
@@ -68,9 +69,8 @@ class Planner {
     for (int at = 0; at < program_.input_count; ++at) {
       const Operand& operand = call_.operands[at];
       if (!operand.is_scalar && element_count(operand.shape) <= last) return false;
-      if (program_.is_reduction && program_.usage.parameters[at].assigned) return false;
     }
-    return true;
+    return !program_.usage.map_writes;
   }
 
   void bind_parameter(int at) {

@@ -34,14 +34,15 @@ struct ParameterUsage {
 
 /// What the code asks of the generator. Each flag errs towards the safe schedule.
 struct Usage {
-  bool position = false;       ///< `i` in a map, `_J` in a reduction.
-  bool kept_position = false;  ///< `_i`.
-  bool sizes = false;          ///< `_ind`, `_in_ind` or `_out_ind`.
-  bool coordinates = false;    ///< More of `_ind` than its size.
-  bool threads = false;        ///< `threadIdx`, shared memory, barriers or shuffles.
-  bool only_at_i = false;      ///< Every pointer appears solely as `p[i]`.
+  bool position = false;         ///< `i` in a map, `_J` in a reduction.
+  bool kept_position = false;    ///< `_i`.
+  bool sizes = false;            ///< `_ind`, `_in_ind` or `_out_ind`.
+  bool coordinates = false;      ///< More of `_ind` than its size.
+  bool threads = false;          ///< `threadIdx`, shared memory, barriers or shuffles.
+  bool only_at_i = false;        ///< Every pointer appears solely as `p[i]`.
   bool computes_with_i = false;  ///< `i` appears other than as `[i]`.
-  bool branches = false;       ///< Some code may not run for every element.
+  bool branches = false;         ///< Some code may not run for every element.
+  bool map_writes = false;       ///< A reduction's map may write through a pointer.
   std::vector<ParameterUsage> parameters;
   std::vector<std::string> identifiers;  ///< Sorted, each once.
 };

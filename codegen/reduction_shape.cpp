@@ -161,7 +161,7 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
       if (!reduces_fast_axis) blocking.kind = ScheduleKind::columns;
       find_rivals(*this, layout);
       blocking.lanes = request.indexes_by_position ? 1 : packs.choose();
-      choose_slots(*this);
+      if (!request.maps_once) choose_slots(*this);
     }
     blocking.rank = static_cast<int>(reduced.size());
     blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 1 : 0);

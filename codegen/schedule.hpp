@@ -31,6 +31,8 @@ struct ScheduleRequest {
   bool general = false;  ///< Wants the variant that is right for every layout.
   /// The code indexes arrays by position, which coalesces only if threads take adjacent elements.
   bool indexes_by_position = false;
+  /// A reduction to one value has side effects, so no spare slot or lane may repeat a term.
+  bool maps_once = false;
   /// The code sees its thread: element `i` runs on thread `i`, in blocks of this size.
   std::optional<int> pinned_block_size;
 };

@@ -80,6 +80,7 @@ class ReductionPlanner {
     const std::int64_t wanted = std::max({for_two_trips, to_coalesce, lanes_to_fill_device()});
     reduced_lanes_ = power_above(
         std::clamp<std::int64_t>(wanted, 1, std::min(chunks_, threads / neighbouring_rows())));
+    if (request_.maps_once) reduced_lanes_ = threads;
     kept_lanes_ = threads / reduced_lanes_;
   }
 

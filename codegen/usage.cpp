@@ -124,6 +124,10 @@ class Reader {
                   (program_.is_pointer_form && names("n"));
     usage.threads = !program_.is_reduction && std::ranges::any_of(all_, is_thread_name);
     usage.only_at_i = program_.is_pointer_form && pointers_are_only_at_i();
+    usage.map_writes = program_.is_reduction &&
+                       std::ranges::any_of(program_.parameters, [&](const Parameter& parameter) {
+                         return may_write_through(parameter, usage.only_at_i);
+                       });
     usage.computes_with_i =
         has_unseen_macros_ || !body_.always("i", [&](int at) { return is_at_i(at - 2); });
     usage.branches = std::ranges::any_of(body_, [](const Token& token) {
@@ -240,6 +244,21 @@ class Reader {
            std::ranges::all_of(program_.parameters, only_at_i);
   }
 
+  /// Elements that move to a reduction's registers are const, so a hidden write does not compile.
+  bool may_write_through(const Parameter& parameter, bool only_at_i) const {
+    if (parameter.passing != Passing::pointer || !parameter.is_written) return false;
+    if (!only_at_i && (has_unseen_macros_ || !aliases_.empty())) return true;
+    return !body_.always(parameter.name, [&](int at) {
+      if (body_[at + 1] != "[") return false;
+      int before = at - 1;
+      int after = body_.partner(at + 1) + 1;
+      while (body_[before] == "(") --before;
+      while (body_[after] == ")") ++after;
+      return !body_.may_take_address(before) && !is_one_of(body_[before], {"++", "--"}) &&
+             !assigns(body_[after]);
+    });
+  }
+
   ParameterUsage usage_of(const std::string& name) const {
     const std::string array = "_raw_" + name;
     return {.in_memory = addressed_.contains(name) || takes_address_of_an_alias() ||
@@ -271,6 +290,7 @@ void heed_headers(Program& program, std::string_view headers, bool is_complete) 
   Usage& usage = program.usage;
   usage.threads = seen.threads || (!is_complete && !program.is_reduction);
   usage.only_at_i = seen.only_at_i && is_complete;
+  usage.map_writes = seen.map_writes;
   for (int at = 0; at < program.parameter_count(); ++at) {
     usage.parameters[at].in_memory = seen.parameters[at].in_memory || !is_complete;
   }

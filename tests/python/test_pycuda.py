@@ -113,3 +113,12 @@ def test_the_map_defaults_to_the_array_named_in(dtype):
     host, x = pair(1000, "int32", high=10**6)
     check(kiln.ReductionKernel(dtype, "0", "max(a, b)", arguments="int *in")(x), host.max())
     check(kiln.ReductionKernel(dtype, 0, "max(a, b)")(x), host.max())
+
+
+@pytest.mark.parametrize("map_expr", ["r[i] += 1", "++r[i]", "atomicAdd(r + i, 1) + 1"])
+def test_a_map_that_writes_runs_once_for_each_element(map_expr):
+    kernel = kiln.ReductionKernel(np.int32, "0", "a + b", map_expr, "int *r")
+    for size in (1, 10, 3001, 100_001):
+        host, r = pair(size, "int32")
+        check(kernel(r), np.int32((host + 1).sum()))
+        check(r, host + 1)
