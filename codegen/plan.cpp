@@ -204,11 +204,20 @@ class Planner {
                   .bytes());
           break;
         case broadcast_array:
-          add(Descriptor::of_array(nullptr, call_.loop_shape, byte_strides(at)).bytes());
+          add(Descriptor::of_array(nullptr, visible_shape(at), byte_strides(at)).bytes());
           break;
       }
     }
     return block;
+  }
+
+  /// The shape of `_raw_x`: the loop's, in which an output does not extend along reduced axes.
+  Dims visible_shape(int at) const {
+    Dims shape = call_.loop_shape;
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      if (call_.reduced[axis] && program_.parameters[at].is_output) shape[axis] = 1;
+    }
+    return shape;
   }
 
   /// A pointer kernel's `n` is the size of its first array, whatever the range.

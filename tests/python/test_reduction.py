@@ -160,3 +160,9 @@ def test_raw_arrays_are_visible_in_every_expression():
     )  # fmt: skip
     host, x = pair((7, 4), "int64")
     check(kernel(x, kiln.asarray([3, 20, 2]), axis=1), 2 * np.minimum(host.min(1) + 10, 20))
+
+
+def test_the_array_behind_an_output_has_only_its_own_elements():
+    kernel = kiln.ReductionKernel("T x", "T y", "x", "a + b", "_raw_y[_i] = a * _raw_y.size()", "0")
+    host, x = pair((3, 5))
+    check(kernel(x, axis=1), host.sum(axis=1) * 3)
