@@ -1,6 +1,7 @@
 #include "codegen/bind_types.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -32,11 +33,15 @@ void check_kind(const Program& program, const Parameter& parameter, const Operan
   }
 }
 
-/// The argument that decides a placeholder: an output, else an input array, else a scalar.
+/// The argument that decides a placeholder: an output, else an input array, else the scalar of
+/// the highest kind.
 std::optional<int> find_binder(const Program& program, std::span<const Operand> arguments,
                                std::string_view placeholder) {
   const auto priority = [&](int at) {
-    return static_cast<int>(program.parameters[at].is_output) - arguments[at].is_scalar;
+    const Operand& argument = arguments[at];
+    const auto kind = static_cast<char>(kind_of(argument.dtype));
+    return std::pair(static_cast<int>(program.parameters[at].is_output) - argument.is_scalar,
+                     argument.is_scalar ? std::string_view("buifc").find(kind) : 0);
   };
   std::optional<int> binder;
   for (int at = 0; at < std::ssize(arguments); ++at) {

@@ -275,3 +275,9 @@ def test_return_skips_after_loop_in_code_that_sees_its_thread():
         "", "raw int32 done", "if (i == 1) return", after_loop="done[threadIdx.x] = 1"
     )
     check(kernel(kiln.zeros(4, "int32"), size=3, block_size=4), np.int32([1, 0, 1, 1]))
+
+
+@pytest.mark.parametrize("pair_of_scalars", [(True, 5), (0, 0.5)])
+def test_scalars_that_share_a_placeholder_give_it_the_highest_kind(pair_of_scalars):
+    kernel = kiln.ElementwiseKernel("bool c, T p, T q", "T y", "y = c ? p : q")
+    check(kernel(kiln.asarray([True, False]), *pair_of_scalars), np.array(pair_of_scalars))
