@@ -165,7 +165,9 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
     }
     blocking.rank = static_cast<int>(reduced.size());
     blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 1 : 0);
-    blocking.wide = layout.needs_wide_indices();
+    // Cutting the fastest kept axis into whole pieces may nearly double the count.
+    blocking.wide = layout.needs_wide_indices() ||
+                    (rival_kept_axis > 0 && volume(kept) >= std::int64_t{1} << 30);
   }
   for (int track = 0; track < layout.track_count(); ++track) {
     accesses.push_back({packs.access_of(track, blocking.lanes)});

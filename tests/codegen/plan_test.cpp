@@ -53,6 +53,15 @@ TEST_CASE("contiguous maps of every size and dtype move 16 bytes at a time, with
   }
 }
 
+TEST_CASE("a reduction counts the overhang of its pieces towards the width of its indices") {
+  // Rows of 33 are cut into two pieces of 32, which makes nearly 2^32 places.
+  Operand transposed = array({33, 60'000'000}, DType::uint8);
+  transposed.strides = {1, 33};
+  const Blocking blocking = plan_sum(transposed, {}).variant.blocking;
+  CHECK(blocking.kept_rank == 3);
+  CHECK(blocking.wide);
+}
+
 TEST_CASE("a large operand that is broadcast is read while it is cached") {
   CHECK(plan(add(), {array({8, 1000}), array({1000})}).variant.blocking.kind == ScheduleKind::flat);
   CHECK(plan(add(), {array({8, 1 << 24}), array({1 << 24})}).variant.blocking.kind ==
