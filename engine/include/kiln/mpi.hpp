@@ -61,7 +61,7 @@ inline Engine make_engine(MPI_Comm communicator, EngineOptions options = {}) {
 template <typename... Settings>
 std::vector<Array> reduce(MPI_Comm communicator, const Kernel& reduction,
                           std::initializer_list<Argument> arguments, const Settings&... settings) {
-  CallOptions options;
+  CallOptions options;  // NOLINT(misc-const-correctness): there may be no settings.
   (settings.apply(options), ...);
   return reduce_sharded(group_of(communicator), reduction, arguments, options);
 }
