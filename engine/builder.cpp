@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 
 #include "cache/disk_store.hpp"
 #include "cache/memory_store.hpp"
@@ -29,7 +30,12 @@ std::size_t size_of(const Binary& binary) {
 /// Shows a scope on the timeline of Nsight Systems. With no profiler it does nothing.
 class ProfilerRange {
  public:
-  explicit ProfilerRange(const std::string& name) { nvtxRangePushA(name.c_str()); }
+  explicit ProfilerRange(const std::string& name) {
+    // Left to itself, NVTX starts on first use, and threads race to that.
+    static std::once_flag started;
+    std::call_once(started, [] { nvtxInitialize(nullptr); });
+    nvtxRangePushA(name.c_str());
+  }
   ProfilerRange(const ProfilerRange&) = delete;
   ~ProfilerRange() { nvtxRangePop(); }
 };
