@@ -144,6 +144,7 @@ std::vector<std::string_view> dialect_headers(NameList identifiers, std::span<co
   add("kiln/atomics.cuh", needs.names({"atomicAdd", "atomicMin", "atomicMax"}));
   add("kiln/cupy_helpers.cuh", needs.names({"_floor_divide", "CUPY_FOR", "cupy"}));
   add("kiln/carray.cuh", needs.names({"CArray", "CIndexer"}));
+  add("kiln/accumulators.cuh", contains(identifiers, "kiln_np"));
   return headers;
 }
 

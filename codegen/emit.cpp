@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codegen/dialect.hpp"
+#include "codegen/emit_rowwise.hpp"
 #include "codegen/kernel_writer.hpp"
 
 namespace kiln::codegen {
@@ -170,6 +171,9 @@ std::string emit(const Program& program, const Variant& variant) {
   switch (variant.blocking.kind) {
     case ScheduleKind::flat: return emit_flat({program, variant});
     case ScheduleKind::tiled: return emit_tiled({program, variant});
+    case ScheduleKind::rowwise:
+    case ScheduleKind::rowwise_ragged:
+    case ScheduleKind::rowwise_staged: return emit_rowwise({program, variant});
     case ScheduleKind::rows:
     case ScheduleKind::columns: break;
   }

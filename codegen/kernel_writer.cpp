@@ -75,14 +75,14 @@ void KernelWriter::write_head(std::string_view schedule_header) {
   if (!code().preamble.empty()) out.user_code("preamble", code().preamble, "");
 }
 
-void KernelWriter::open_kernel(std::string_view launch_type) {
+void KernelWriter::open_kernel(std::string_view launch_type, int most_threads) {
   std::vector<std::string> declarations;
   declarations.reserve(parameters_.size());
   for (const KernelParameter& declared : parameters_)
     declarations.push_back(declare(declared, launch_type));
   const bool bounded = variant.blocking.kind != ScheduleKind::flat;
   out.line("\nextern \"C\" __global__ void {}{}(\n    {}) {{",
-           bounded ? fmt::format("__launch_bounds__({}) ", block_threads) : "", entry_name(program),
+           bounded ? fmt::format("__launch_bounds__({}) ", most_threads) : "", entry_name(program),
            fmt::format("{}", fmt::join(declarations, ",\n    ")));
   if (program.is_pointer_form && program.usage.sizes &&
       std::ranges::count(program.parameters, "n", &Parameter::name) == 0) {

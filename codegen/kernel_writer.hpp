@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codegen/kernel_parameters.hpp"
+#include "codegen/schedule.hpp"
 #include "codegen/source_writer.hpp"
 #include "codegen/user_code.hpp"
 
@@ -22,6 +23,9 @@ class KernelWriter {
   const Code& code() const { return user_code_.code; }
   const Parameter& parameter(int at) const { return program.parameters[at]; }
   std::string_view index_type() const;
+  std::string element_type(int at) const;
+  /// The object that loads and stores a parameter with a track.
+  std::string array_operand(int at) const;
 
   /// Each of these is -1 if there is no such track.
   int track_of(int parameter) const { return tracks_[parameter]; }
@@ -31,7 +35,7 @@ class KernelWriter {
 
   /// The includes, the user's macros, the placeholders and the preamble.
   void write_head(std::string_view schedule_header);
-  void open_kernel(std::string_view launch_type);
+  void open_kernel(std::string_view launch_type, int most_threads = block_threads);
   /// Opens the lambda that runs for each element.
   void open_element(std::string_view name);
   /// Writes `head`, and then the operands that the lambda takes.
@@ -45,11 +49,9 @@ class KernelWriter {
   bool takes(KernelParameter::Kind kind) const;
   bool is_operand(int at) const;
   bool is_mutable(int at) const;
-  std::string element_type(int at) const;
   std::string fetch_view_type(int at) const;
   std::string declare_array(int at, int rank, std::string_view prefix) const;
   std::string declare(const KernelParameter& declared, std::string_view launch_type) const;
-  std::string array_operand(int at) const;
 
   UserCode user_code_;
   std::vector<KernelParameter> parameters_;

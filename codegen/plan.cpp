@@ -7,6 +7,7 @@
 #include "codegen/kernel_parameters.hpp"
 #include "codegen/packing.hpp"
 #include "codegen/schedule.hpp"
+#include "codegen/schedule_rowwise.hpp"
 #include "core/fail.hpp"
 
 namespace kiln::codegen {
@@ -29,12 +30,12 @@ class Planner {
     add_positions();
     request_.multiprocessors = options_.multiprocessors;
     request_.maps_once = program_.usage.map_writes;
-    if (program_.usage.threads) {
+    if (program_.usage.threads && !program_.usage.rows) {
       request_.pinned_block_size = loop.block_size.value_or(default_pinned_block_size);
       variant_.wraps_threads =
           !program_.code.loop_prep.empty() || !program_.code.after_loop.empty();
       merge_axes(request_.layout);
-    } else {
+    } else if (!program_.usage.rows) {
       follow_memory_order(request_.layout, leaders());
     }
     request_.general = options_.general || request_.layout.rank() > max_tuned_rank;
@@ -173,6 +174,7 @@ class Planner {
 
   Schedule choose_schedule() const {
     if (program_.is_reduction) return schedule_reduction(request_);
+    if (program_.usage.rows) return schedule_rowwise(request_);
     std::optional<Schedule> tiled = schedule_tiled(request_);
     return tiled ? std::move(*tiled) : schedule_flat(request_);
   }

@@ -39,6 +39,7 @@ struct Usage {
   bool sizes = false;            ///< `_ind`, `_in_ind` or `_out_ind`.
   bool coordinates = false;      ///< More of `_ind` than its size.
   bool threads = false;          ///< `threadIdx`, shared memory, barriers or shuffles.
+  bool rows = false;             ///< `kiln_row`, with which fused code reduces along the last axis.
   bool only_at_i = false;        ///< Every pointer appears solely as `p[i]`.
   bool computes_with_i = false;  ///< `i` appears other than as `[i]`.
   bool branches = false;         ///< Some code may not run for every element.

@@ -100,6 +100,7 @@ class Reader {
          {&code.loop_prep, &code.operation, &code.after_loop, &code.map_expr}) {
       body_.append(*text);
     }
+    if (body_.has("kiln_row")) outside_map_.append(code.loop_prep);
     all_ = body_;
     for (const std::string& macro : program.macros) {
       for (const Token& token : tokenize(macro)) add_to_macro(token);
@@ -123,6 +124,7 @@ class Reader {
     usage.sizes = element_index || names("_ind") || names("_in_ind") || names("_out_ind") ||
                   (program_.is_pointer_form && names("n"));
     usage.threads = !program_.is_reduction && std::ranges::any_of(all_, is_thread_name);
+    usage.rows = body_.has("kiln_row");
     usage.only_at_i = program_.is_pointer_form && pointers_are_only_at_i();
     usage.map_writes = program_.is_reduction &&
                        std::ranges::any_of(program_.parameters, [&](const Parameter& parameter) {

@@ -9,12 +9,14 @@
 #include <span>
 #include <utility>
 
+#include "codegen/schedule_rowwise.hpp"
 #include "core/fail.hpp"
 
 namespace kiln::codegen {
 namespace {
 
-constexpr std::string_view schedule_names[] = {"flat", "tiled", "rows", "columns"};
+constexpr std::string_view schedule_names[] = {
+    "flat", "tiled", "rowwise", "rowwise_ragged", "rowwise_staged", "rows", "columns"};
 constexpr std::string_view access_names[] = {"scalar", "pointer", "raw",   "raw_strided",
                                              "vector", "shifted", "splat", "strided",
                                              "gather", "staged",  "memory"};
@@ -60,12 +62,14 @@ Blocking scan_blocking(Scanner& scanner) {
   Blocking blocking;
   const bool general = scanner.take("general ");
   blocking.kind = scanner.one_of<ScheduleKind>(schedule_names);
+  if (is_rowwise(blocking.kind)) blocking.slots = most_row_places;
   if (general) return blocking;
   const auto power_of_two = [&](std::string_view prefix) {
     return static_cast<int>(std::bit_ceil<unsigned>(scanner.number_after(prefix, 1)));
   };
   blocking.lanes = power_of_two(" ");
-  blocking.slots = power_of_two("x");
+  blocking.slots =
+      is_rowwise(blocking.kind) ? std::max(scanner.number_after("x", 1), 1) : power_of_two("x");
   blocking.kept_slots = power_of_two("x");
   blocking.rank = scanner.number_after(" rank ", 0);
   blocking.kept_rank = scanner.number_after("+", 0);
@@ -84,7 +88,8 @@ bool binds(const Program& program, const Variant& variant) {
         parameter.dtype.value_or(variant.bindings[first - program.parameters.begin()].dtype);
     if (variant.bindings[at].dtype != expected) return false;
   }
-  return is_reduction(variant.blocking.kind) == program.is_reduction;
+  return is_reduction(variant.blocking.kind) == program.is_reduction &&
+         is_rowwise(variant.blocking.kind) == program.usage.rows;
 }
 
 }  // namespace

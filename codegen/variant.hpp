@@ -10,7 +10,20 @@
 
 namespace kiln::codegen {
 
-enum class ScheduleKind : std::uint8_t { flat, tiled, rows, columns };
+enum class ScheduleKind : std::uint8_t {
+  flat,
+  tiled,
+  // Maps that reduce along their rows: see device/kiln/rowwise.cuh.
+  rowwise,
+  rowwise_ragged,
+  rowwise_staged,
+  rows,
+  columns,
+};
+
+constexpr bool is_rowwise(ScheduleKind kind) {
+  return kind >= ScheduleKind::rowwise && kind <= ScheduleKind::rowwise_staged;
+}
 
 /// How a parameter reaches the user's code.
 enum class Access : std::uint8_t {

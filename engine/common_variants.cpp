@@ -106,6 +106,7 @@ std::set<std::string> common_variants(const Program& program, const Signature& s
     }
   };
   add({{Dims::filled(signature.loop_rank.value_or(1), 1)}}, true);
+  if (program.usage.rows) return names;  // A fused kernel plans its own samples.
   if (signature.reach >= Signature::Reach::aligned_layouts) add(aligned_samples(program), false);
   if (signature.reach >= Signature::Reach::common_layouts) add(common_samples(program), false);
   return names;
