@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp c_api/*.cpp c_api/*.hpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp c_api/*.cpp c_api/*.hpp fusion/*.cpp fusion/*.hpp)
 
 add_library(kiln ${sources})
 add_library(kiln::kiln ALIAS kiln)

@@ -45,6 +45,11 @@ struct Access {
     return array;
   }
 
+  /// The same first element, under another shape and strides.
+  static Array with_layout(const Array& array, const Dims& shape, const Dims& strides) {
+    return make_array(array.storage_, array.data_, array.dtype_, shape, strides, array.writable_);
+  }
+
   /// Null for an array that refers to nothing.
   static Storage* find_storage(const Array& array) { return array.storage_.get(); }
 };

@@ -16,6 +16,8 @@
 
 namespace kiln::detail {
 
+class PipelineCache;
+
 /// What an Engine's handles share. Arrays, kernels and streams each keep it alive.
 class EngineState : public std::enable_shared_from_this<EngineState> {
  public:
@@ -55,6 +57,8 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   /// `y = x`, which serves to copy and to fill.
   KernelState& assign_kernel() { return *assign_kernel_; }
+  /// The kernels of the built-in functions.
+  PipelineCache& builtin_pipelines() { return *builtin_pipelines_; }
 
  private:
   struct Opened {
@@ -80,6 +84,7 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
   std::atomic<Opened*> ready_ = nullptr;
   StreamState default_stream_{*this};
   std::map<std::uint64_t, std::weak_ptr<StreamState>> streams_by_id_;
+  std::unique_ptr<PipelineCache> builtin_pipelines_;
   std::unique_ptr<KernelState> assign_kernel_;
 };
 

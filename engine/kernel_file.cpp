@@ -1,4 +1,5 @@
 #include <kiln/dims.hpp>
+#include <kiln/function.hpp>
 #include <kiln/kernel_file.hpp>
 #include <nlohmann/json.hpp>
 
@@ -24,6 +25,7 @@ enum Need : std::uint8_t { optional, required };
 
 /// Visits the members that the kind has. Those that several kinds share have one name in all.
 template <typename D, typename Visit>
+  requires requires(D d) { d.options; }
 void visit_keys(D& d, Visit visit) {
   if constexpr (requires { d.in_params; }) {
     visit("in_params", d.in_params, required);
@@ -55,13 +57,29 @@ void visit_keys(D& d, Visit visit) {
   visit("options", d.options, optional);
 }
 
+template <typename D, typename Visit>
+void visit_keys(D& d, Visit visit) {
+  if constexpr (requires { d.loops; }) {
+    visit("loops", d.loops, required);
+    visit("operation", d.operation, optional);
+    visit("preamble", d.preamble, optional);
+  } else {
+    visit("in_params", d.in_params, required);
+    visit("expression", d.expression, required);
+  }
+}
+
 template <typename Any, typename Visit>
 void visit_definition(Any& definition, Visit visit) {
-  if (auto* raw = std::get_if<RawDefinition>(&definition)) {
-    visit(*raw);
-  } else {
-    std::visit(visit, std::get<Definition>(definition));
-  }
+  std::visit(
+      [&](auto& form) {
+        if constexpr (requires { form.index(); }) {
+          std::visit(visit, form);
+        } else {
+          visit(form);
+        }
+      },
+      definition);
 }
 
 /// Runs `step`, and says in its failure where it was.
@@ -141,6 +159,14 @@ void read_into(std::string& code, const Json& json) { code = read_code(json); }
 void read_into(Strings& list, const Json& json) { list = read_list(json, read_string); }
 void read_into(std::optional<Strings>& list, const Json& json) { read_into(list.emplace(), json); }
 void read_into(DType& dtype, const Json& json) { dtype = read_dtype(json); }
+/// Each loop is as "ff->f", or as ["ff->f", its own code].
+void read_into(std::vector<UfuncLoop>& loops, const Json& json) {
+  loops = read_list(json, [](const Json& loop) {
+    if (!loop.is_array()) return UfuncLoop{read_string(loop)};
+    if (loop.size() != 2) fail_expecting("a loop's types and its code", loop);
+    return UfuncLoop{read_string(loop[0]), read_code(loop[1])};
+  });
+}
 void read_into(std::vector<TypeBinding>& types, const Json& json) {
   types = read_bindings(json, read_dtype);
 }
@@ -172,15 +198,19 @@ template <typename Visit>
 void visit_keys_of_entry(KernelEntry& entry, Visit visit) {
   visit("name", entry.name, required);
   visit_definition(entry.definition, [&](auto& definition) { visit_keys(definition, visit); });
-  visit("variants", entry.variants, optional);
+  const bool is_ufunc = std::holds_alternative<UfuncDefinition>(entry.definition);
+  if (!is_ufunc && !std::holds_alternative<FusedDefinition>(entry.definition)) {
+    visit("variants", entry.variants, optional);
+  }
   if (std::holds_alternative<RawDefinition>(entry.definition)) return;
-  visit("types", entry.types, optional);
   visit("scalars", entry.scalars, optional);
+  if (is_ufunc) return;
+  visit("types", entry.types, optional);
   visit("ndim", entry.ndim, optional);
 }
 
 AnyDefinition blank_definition(const Json& kernel) {
-  const Strings kinds{"elementwise", "reduction", "raw"};
+  const Strings kinds{"elementwise", "reduction", "raw", "ufunc", "fused"};
   std::string kind;
   read_key(kernel, "kind", kind, optional);
   const bool has_pointers = kernel.contains("arguments") || kernel.contains("dtype_out");
@@ -191,6 +221,8 @@ AnyDefinition blank_definition(const Json& kernel) {
     return has_pointers ? Definition(PointerReductionDefinition{}) : ReductionDefinition{};
   }
   if (kind == "raw") return RawDefinition{};
+  if (kind == "ufunc") return UfuncDefinition{};
+  if (kind == "fused") return FusedDefinition{};
   fail(ErrorKind::file, "{}; {}",
        kind.empty() ? "the key 'kind' is missing" : "key 'kind': '" + kind + "' is no kind",
        detail::suggest(kind, kinds));
@@ -206,6 +238,9 @@ void check_declarations(const auto& definition) {
   }
   codegen::lower(definition);
 }
+
+void check_declarations(const UfuncDefinition& definition) { ufunc(definition); }
+void check_declarations(const FusedDefinition& definition) { fuse(definition); }
 
 KernelEntry read_entry(const Json& kernel) {
   if (!kernel.is_object()) fail_expecting("an object", kernel);
@@ -230,9 +265,13 @@ Json write_definition(const KernelEntry& entry) {
   visit_definition(entry.definition, [&](const auto& definition) {
     if constexpr (requires { definition.operation; }) kernel["kind"] = "elementwise";
     if constexpr (requires { definition.reduce_expr; }) kernel["kind"] = "reduction";
+    if constexpr (requires { definition.loops; }) kernel["kind"] = "ufunc";
+    if constexpr (requires { definition.expression; }) kernel["kind"] = "fused";
     visit_keys(definition, [&]<typename Value>(const char* key, const Value& value, Need need) {
       if constexpr (std::same_as<Value, DType>) {
         kernel[key] = name_of(value);
+      } else if constexpr (std::same_as<Value, std::vector<UfuncLoop>>) {
+        for (const auto& [types, code] : value) kernel[key].push_back(Json::array({types, code}));
       } else if (need == required || !value.empty()) {
         kernel[key] = value;
       }

@@ -11,6 +11,7 @@
 #include "engine/builtins.hpp"
 #include "engine/bundles.hpp"
 #include "engine/common_variants.hpp"
+#include "engine/fusion/function_entry.hpp"
 #include "engine/kernel_json.hpp"
 #include "engine/kernel_state.hpp"
 #include "engine/worker_processes.hpp"
@@ -104,6 +105,13 @@ class Precompiler {
     const RawModule module = engine_.raw_module(definition);
     for (const std::string& arch : archs_) {
       jobs_.push_back({index, "for " + arch, [=] { module.compile(arch); }});
+    }
+  }
+
+  /// A ufunc or a fused function.
+  void add_jobs(std::size_t index, const KernelEntry& entry, const auto& /*definition*/) {
+    for (const KernelEntry& kernel : detail::kernels_of_function(entry, engine_, *archs_.begin())) {
+      add_jobs(index, kernel, std::get<Definition>(kernel.definition));
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+#include <kiln/numpy.hpp>
 
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "engine/python/convert.hpp"
 #include "engine/python/export.hpp"
 #include "engine/python/foreign.hpp"
+#include "engine/python/functions.hpp"
 #include "engine/python/numpy.hpp"
 
 namespace kiln::python {
@@ -22,23 +24,64 @@ struct Flags {
   bool writeable;
 };
 
+bool holds_integers(const Array& array) {
+  const DTypeKind kind = kind_of(array.dtype());
+  return kind == DTypeKind::signed_integer || kind == DTypeKind::unsigned_integer;
+}
+
 Subscript to_subscript(nb::handle item) {
   if (item.is_none()) return NewAxis{};
   if (item.is(Py_Ellipsis)) return Ellipsis{};
   if (PySlice_Check(item.ptr())) return to_slice(item);
+  if (const Array* array = find_array(item);
+      array && array->rank() == 0 && holds_integers(*array)) {
+    return array->download(CallStream().get()).item().as<std::int64_t>();
+  }
   // A bool or an array in an index selects by NumPy's advanced rules.
   if (!PyIndex_Check(item.ptr()) || PyBool_Check(item.ptr()) || PySequence_Check(item.ptr())) {
-    raise(PyExc_IndexError, "an index holds only integers, slices, None and ..., not %s",
+    raise(PyExc_IndexError,
+          "an index holds integers, slices, None and ..., or to read, slices and one array of "
+          "integers; not %s",
           class_name(item));
   }
   return to_integer(item);
 }
 
+/// Any library's array, or whatever NumPy makes one of, as it is or as a device array.
+nb::object as_device_array(nb::handle value, nb::handle dtype = nb::none()) {
+  return nb::module_::import_("kiln").attr("asarray")(value, dtype);
+}
+
+Array take(const Array& array, nb::handle indices, std::optional<int> axis, std::string_view mode) {
+  constexpr std::array<std::string_view, 3> modes{"raise", "wrap", "clip"};
+  const auto* const found = std::ranges::find(modes, mode);
+  if (found == modes.end()) raise(PyExc_ValueError, "mode must be 'raise', 'wrap' or 'clip'");
+  // NumPy would make an empty list an array of reals.
+  const bool is_empty_list = PyList_Check(indices.ptr()) && nb::len(indices) == 0;
+  const nb::object positions =
+      as_device_array(indices, is_empty_list ? numpy_dtype(DType::int64) : nb::handle(Py_None));
+  return np::take(array, *find_array(positions), axis,
+                  static_cast<np::TakeMode>(found - modes.begin()), CallStream().get());
+}
+
+bool is_index_array(nb::handle item) {
+  return find_array(item) != nullptr || PyList_Check(item.ptr()) || is_numpy_array(item);
+}
+
+/// One array among slices takes along its axis. Anything else is a basic index.
 Array index(const Array& array, nb::handle key) {
+  if (is_index_array(key)) return take(array, key, 0, "raise");
   if (!PyTuple_Check(key.ptr())) return array.index({to_subscript(key)});
+  const Objects items(PySequence_Fast_ITEMS(key.ptr()), nb::len(key));
+  const auto taken = std::ranges::find_if(items, is_index_array);
+  const auto slices =
+      std::ranges::count_if(items, [](PyObject* item) { return PySlice_Check(item); });
+  if (taken == items.end() || slices + 1 != std::ssize(items))
+    return array.index(to_subscripts(key));
   std::vector<Subscript> subscripts;
-  for (const nb::handle item : key) subscripts.push_back(to_subscript(item));
-  return array.index(subscripts);
+  for (PyObject* const item : items)
+    subscripts.emplace_back(item == *taken ? Slice{} : to_slice(item));
+  return take(array.index(subscripts), *taken, static_cast<int>(taken - items.begin()), "raise");
 }
 
 void fill(const Array& array, nb::handle value) {
@@ -63,11 +106,16 @@ void copy_into(const Array& target, nb::handle source, nb::handle given_stream) 
 }
 
 void assign(const Array& array, nb::handle key, nb::handle value) {
-  if (to_scalar(value)) {
-    fill(index(array, key), value);
-  } else {
-    copy_into(index(array, key), value, {});
+  const Array target = array.index(to_subscripts(key));
+  if (to_scalar(value)) return fill(target, value);
+  const CallStream stream;
+  if (const Array* own = find_array(value)) return np::assign(target, *own, stream.get());
+  if (is_numpy_array(value)) return np::assign(target, HostView(value).array(), stream.get());
+  if (const auto foreign = import_array(value, stream, Tenure::one_call)) {
+    np::assign(target, foreign->array, stream.get());
+    return hand_back(*foreign, stream);
   }
+  np::assign(target, *find_array(as_device_array(value, numpy_dtype(array.dtype()))), stream.get());
 }
 
 /// Takes `f(2, 3)` and `f((2, 3))` alike.
@@ -136,6 +184,7 @@ void bind_values(nb::class_<Array>& type) {
       .def("copy", [](const Array& self) { return self.copy(CallStream().get()); })
       .def("fill", fill, "value"_a)
       .def("__setitem__", assign, "key"_a.none(), "value"_a)
+      .def("take", take, "indices"_a, "axis"_a = nb::none(), "mode"_a = "raise")
       .def("item", item)
       .def("tolist", [](const Array& self) { return values(self).attr("tolist")(); })
       .def("__bool__", [](const Array& self) { return is_true(item(self)); })
@@ -150,13 +199,12 @@ void bind_values(nb::class_<Array>& type) {
       });
 }
 
-/// Python's defaults here would compare identities, and read the device an element at a time.
+/// NumPy's default here would read the device an element at a time.
 void bind_refusals(nb::class_<Array>& type) {
   const auto refuse = [](const Array& /*self*/, const nb::args&, const nb::kwargs&) {
     raise(PyExc_TypeError, "the values are on the device: call get() for a NumPy array");
   };
-  type.def("__eq__", refuse).def("__ne__", refuse).def("__array__", refuse);
-  type.attr("__hash__") = nb::none();
+  type.def("__array__", refuse);
 }
 
 void bind_protocols(nb::class_<Array>& type) {
@@ -167,6 +215,13 @@ void bind_protocols(nb::class_<Array>& type) {
 }
 
 }  // namespace
+
+std::vector<Subscript> to_subscripts(nb::handle key) {
+  if (!PyTuple_Check(key.ptr())) return {to_subscript(key)};
+  std::vector<Subscript> subscripts;
+  for (const nb::handle item : key) subscripts.push_back(to_subscript(item));
+  return subscripts;
+}
 
 nb::object to_python(Array&& array) {
   if (array.is_on_host()) return to_numpy(std::move(array));

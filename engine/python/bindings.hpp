@@ -13,6 +13,8 @@ void bind_creation(nb::module_& module);
 void bind_inspection(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_numerics(nb::module_& module);
+void bind_functions(nb::module_& module);
+void bind_operators(nb::module_& module);
 void bind_raw_kernels(nb::module_& module);
 
 }  // namespace kiln::python

@@ -1,6 +1,7 @@
 // The functions that make arrays, and move them to and from the device.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+#include <kiln/numpy.hpp>
 
 #include "engine/python/array.hpp"
 #include "engine/python/bindings.hpp"
@@ -58,8 +59,10 @@ nb::object as_array(nb::handle value, nb::handle dtype, Order order, bool copy) 
   const Array& source = own ? *own : foreign->array;
   if (!dtype.is_none() && to_dtype(dtype) != source.dtype()) {
     if (source.is_on_host()) return from_host(to_numpy(source.copy()));
-    raise(PyExc_TypeError, "a device array of %S is not cast to %S: convert it in a kernel",
-          numpy_dtype(source.dtype()).ptr(), numpy_dtype(to_dtype(dtype)).ptr());
+    Array converted = np::astype(source, to_dtype(dtype), stream.get());
+    if (foreign) hand_back(*foreign, stream);
+    if (is_fortran_order(order, &source)) converted = copy_to_device(converted, "F", stream);
+    return to_python(std::move(converted));
   }
   if (!copy && !source.is_on_host() && has_order(source, order)) {
     return own ? nb::borrow(value) : to_python(std::move(foreign->array));
@@ -90,6 +93,19 @@ Array from_dlpack(nb::handle value, std::optional<bool> copy) {
   Array result = copy_to_device(source.array, "K", stream);
   hand_back(source, stream);
   return result;
+}
+
+Array arange(nb::handle start, nb::handle stop, nb::handle step, nb::handle dtype) {
+  const auto number = [](nb::handle value) {
+    const std::optional<Scalar> scalar = to_scalar(value);
+    if (!scalar) raise(PyExc_TypeError, "arange takes numbers, not %s", class_name(value));
+    return *scalar;
+  };
+  const bool from_zero = stop.is_none();
+  return np::arange(engine(), from_zero ? Scalar(0) : number(start),
+                    number(from_zero ? start : stop), number(step),
+                    dtype.is_none() ? std::nullopt : std::optional(to_dtype(dtype)),
+                    CallStream().get());
 }
 
 /// The offsets of the lowest byte that a layout touches and of the one past its highest.
@@ -140,6 +156,8 @@ void bind_creation(nb::module_& module) {
            "A new, uninitialised device array.")
       .def("zeros", create<&Engine::zeros>, "shape"_a, "dtype"_a = nb::none(), "order"_a = "C",
            "A new device array of zeros.")
+      .def("arange", arange, "start"_a, "stop"_a = nb::none(), "step"_a = 1, "dtype"_a = nb::none(),
+           "Evenly spaced values, computed on the device.")
       .def("as_array", as_array, "value"_a.none(), "dtype"_a.none(), "order"_a.none(), "copy"_a)
       .def("asnumpy", as_numpy, "a"_a, "stream"_a = nb::none(), "order"_a = "C",
            "out"_a = nb::none(), "The values of any array as a NumPy array.")

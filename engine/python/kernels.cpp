@@ -35,14 +35,6 @@ std::int64_t first_array_size(std::span<const Argument> arguments) {
   return first == arguments.end() ? 0 : first->array()->size();
 }
 
-ArgumentSpec spec_of(const Argument& argument) {
-  constexpr std::intptr_t alignment = 256;
-  const Array* const array = argument.array();
-  if (array == nullptr) return {argument.scalar().dtype()};
-  return {array->dtype(), array->shape(), array->strides(),
-          reinterpret_cast<std::intptr_t>(array->data()) % alignment};
-}
-
 class KernelObject : public Vectorcall<KernelObject> {
  public:
   KernelObject(Kernel kernel, bool no_return, bool return_tuple) noexcept

@@ -44,5 +44,7 @@ NB_MODULE(_kiln, module) {
   bind_inspection(module);
   bind_kernels(module);
   bind_numerics(module);
+  bind_functions(module);
+  bind_operators(module);
   bind_raw_kernels(module);
 }

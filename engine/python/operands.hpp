@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/kernel.hpp>
+
 #include <cstddef>
 #include <forward_list>
 #include <memory_resource>
@@ -11,6 +13,14 @@
 #include "engine/python/numpy.hpp"
 
 namespace kiln::python {
+
+inline ArgumentSpec spec_of(const Argument& argument) {
+  constexpr std::intptr_t alignment = 256;
+  const Array* const array = argument.array();
+  if (array == nullptr) return {argument.scalar().dtype()};
+  return {array->dtype(), array->shape(), array->strides(),
+          reinterpret_cast<std::intptr_t>(array->data()) % alignment};
+}
 
 /// The engine's arguments for one call, and the arrays borrowed to make them. Ordinary calls fit
 /// on the stack.
@@ -61,8 +71,8 @@ class Operands {
 
   /// An array that is passed twice is converted at most once, and so stays one array.
   const Array& host_array(nb::handle value, bool is_written) {
-    const auto found =
-        std::ranges::find_if(hosts_, [&](const Host& host) { return value.is(host.view.source()); });
+    const auto found = std::ranges::find_if(
+        hosts_, [&](const Host& host) { return value.is(host.view.source()); });
     Host& host = found != hosts_.end() ? *found : hosts_.emplace_front(Host{HostView(value)});
     host.is_written |= is_written;
     return host.view.array();

@@ -78,8 +78,7 @@ def test_asarray_copies_only_when_it_must():
     assert kiln.array(x).data.ptr != x.data.ptr
     assert kiln.ascontiguousarray(x.T).strides == (16, 4)
     check(kiln.ascontiguousarray(x.T), host.T)
-    with pytest.raises(TypeError, match="float32 is not cast to int32"):
-        kiln.asarray(x, "int32")
+    check(kiln.asarray(x, "int32"), host.astype("int32"))
 
 
 def test_fortran_order_is_kept_on_upload_and_given_on_request():
@@ -122,7 +121,7 @@ def test_basic_indexing(key):
     check(x[key], host[key])
 
 
-@pytest.mark.parametrize("key", [4, -5, (0, 0, 0), (..., ...), 1.0, True, [0], np.arange(2), "a"])
+@pytest.mark.parametrize("key", [4, -5, (0, 0, 0), (..., ...), 1.0, True, [0.0], ([0], [0]), "a"])
 def test_other_indices_are_refused(key):
     with pytest.raises(IndexError):
         kiln.zeros((4, 5))[key]
@@ -178,9 +177,7 @@ def test_python_values():
         bool(x)
 
 
-@pytest.mark.parametrize(
-    "misuse", [len, iter, hash, np.asarray, lambda x: x == 0, lambda x: x != 0]
-)
+@pytest.mark.parametrize("misuse", [len, iter, hash, np.asarray, lambda x: x == "0"])
 def test_nothing_answers_without_reading_the_values(misuse):
     with pytest.raises(TypeError):
         misuse(kiln.zeros(()))

@@ -46,7 +46,7 @@ int bench(const BenchRequest& request) {
   const auto make_random = [&](const Dims& shape, DType dtype) {
     return call.engine.upload(random_on_host(shape, dtype, random));
   };
-  const LoadedCall loaded(call, make_random);
+  LoadedCall loaded(call, make_random);
   std::int64_t bytes = 0;
   for (const Array& array : loaded.arrays()) bytes += array ? array.bytes() : 0;
 

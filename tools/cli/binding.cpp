@@ -64,15 +64,14 @@ Dims reduce(const Dims& shape, const CallRequest& request) {
 
 class Binder {
  public:
-  Binder(const Kernel& kernel, const KernelEntry& entry, const CallRequest& request,
-         Purpose purpose)
+  Binder(const Parameters& parameters, bool is_reduction, const KernelEntry& entry,
+         const CallRequest& request, Purpose purpose)
       : entry_(entry),
         request_(request),
-        parameters_(kernel.parameters()),
+        parameters_(parameters),
         operands_(match(parameters_, request)),
         may_invent_(purpose != Purpose::run),
-        is_reduction_(std::holds_alternative<ReductionDefinition>(kernel.definition()) ||
-                      std::holds_alternative<PointerReductionDefinition>(kernel.definition())) {}
+        is_reduction_(is_reduction) {}
 
   std::vector<Operand> bind() {
     bind_types();
@@ -198,7 +197,14 @@ class Binder {
 
 std::vector<Operand> bind_operands(const Kernel& kernel, const KernelEntry& entry,
                                    const CallRequest& request, Purpose purpose) {
-  return Binder(kernel, entry, request, purpose).bind();
+  const bool is_reduction = std::holds_alternative<ReductionDefinition>(kernel.definition()) ||
+                            std::holds_alternative<PointerReductionDefinition>(kernel.definition());
+  return Binder(kernel.parameters(), is_reduction, entry, request, purpose).bind();
+}
+
+std::vector<Operand> bind_operands(const Function& function, const KernelEntry& entry,
+                                   const CallRequest& request, Purpose purpose) {
+  return Binder(function.parameters(), false, entry, request, purpose).bind();
 }
 
 std::vector<Operand> bind_operands(const RawModule& module, const CallRequest& request) {

@@ -1,6 +1,7 @@
 // Matches the operands of a command line to a kernel's parameters.
 #pragma once
 
+#include <kiln/function.hpp>
 #include <kiln/kernel_file.hpp>
 
 #include "tools/cli/commands.hpp"
@@ -16,6 +17,10 @@ enum class Purpose : std::uint8_t {
 
 /// One operand for each parameter. Outputs that were left out are new arrays.
 std::vector<Operand> bind_operands(const Kernel& kernel, const KernelEntry& entry,
+                                   const CallRequest& request, Purpose purpose);
+
+/// One operand for each input.
+std::vector<Operand> bind_operands(const Function& function, const KernelEntry& entry,
                                    const CallRequest& request, Purpose purpose);
 
 /// Where the code does not declare the parameters plainly, the order given is taken as theirs.

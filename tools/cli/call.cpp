@@ -46,6 +46,27 @@ CallOptions options_of(const CallRequest& request, const Kernel& kernel,
   return options;
 }
 
+std::vector<ArgumentSpec> specs_of(const std::vector<Operand>& operands) {
+  std::vector<ArgumentSpec> specs(operands.size());
+  std::ranges::transform(operands, specs.begin(), &Operand::spec);
+  return specs;
+}
+
+void plan_function(Call& call, const CallRequest& request) {
+  if (!request.axes.empty() || request.keepdims || !request.grid.empty() ||
+      !request.block.empty() || request.shared_bytes != 0) {
+    fail_usage("{} takes no --axis, --keepdims, --grid, --block or --shared", call.name);
+  }
+  FunctionPlan plan = call.function->plan(call.engine, specs_of(call.operands));
+  call.steps = std::move(plan.steps);
+  for (std::size_t at = 0; at < plan.results.size(); ++at) {
+    call.operands.push_back({.name = fmt::format("out{}", at),
+                             .dtype = plan.results[at].dtype,
+                             .shape = plan.results[at].shape,
+                             .is_output = true});
+  }
+}
+
 }  // namespace
 
 Call::Call(const CallRequest& request, Purpose purpose)
@@ -53,6 +74,7 @@ Call::Call(const CallRequest& request, Purpose purpose)
       file(KernelFile::read(request.file)),
       engine(options_for(file, request.engine)) {
   const KernelEntry& entry = file.find(name);
+  function = function_of(entry);
   if (const auto* raw = std::get_if<RawDefinition>(&entry.definition)) {
     module = engine.raw_module(*raw);
     raw_launch = raw_launch_of(request);
@@ -61,10 +83,14 @@ Call::Call(const CallRequest& request, Purpose purpose)
       fail_usage("{} is a raw kernel, which needs --grid and --block", name);
     }
     operands = bind_operands(*module, request);
+  } else if (function) {
+    operands = bind_operands(*function, entry, request, purpose);
+    plan_function(*this, request);
   } else {
     kernel = engine.kernel(std::get<Definition>(entry.definition));
     operands = bind_operands(*kernel, entry, request, purpose);
     options = options_of(request, *kernel, operands);
+    steps.push_back({*kernel, specs_of(operands), options});
   }
 }
 
@@ -80,16 +106,23 @@ LoadedCall::LoadedCall(const Call& call, const ArrayMaker& make_input)
       arrays_[at] = operand.upload(call.engine, operand.is_output ? zeros : make_input);
       arguments_.emplace_back(arrays_[at]);
       raw_arguments_.emplace_back(arrays_[at]);
+      if (!operand.is_output) terms_.emplace_back(arrays_[at]);
     } else {
       arguments_.emplace_back(operand.scalar);
       raw_arguments_.emplace_back(operand.scalar);
+      terms_.push_back(Term::weak(operand.scalar));
     }
   }
 }
 
-void LoadedCall::launch() const {
+void LoadedCall::launch() {
   if (raw_kernel_) {
     raw_kernel_->launch(call_.raw_launch, raw_arguments_);
+  } else if (call_.function) {
+    FunctionOptions options;
+    options.engine = &call_.engine;
+    std::ranges::move(call_.function->launch(terms_, options),
+                      arrays_.begin() + std::ssize(terms_));
   } else {
     call_.kernel->launch(arguments_, call_.options);
   }

@@ -19,9 +19,13 @@ struct Call {
   // An elementwise kernel or a reduction,
   std::optional<Kernel> kernel;
   CallOptions options;
+  // a ufunc or a fused function, whose results follow its inputs among the operands,
+  std::optional<Function> function;
   // or else a raw kernel.
   std::optional<RawModule> module;
   RawLaunch raw_launch;
+
+  std::vector<FunctionStep> steps;  ///< The kernels of any call but a raw one.
 };
 
 /// A call whose arrays are on the device. It refers to the call.
@@ -31,7 +35,7 @@ class LoadedCall {
   LoadedCall(const Call& call, const ArrayMaker& make_input);
   LoadedCall(const LoadedCall&) = delete;
 
-  void launch() const;
+  void launch();
   /// One for each operand. That of a scalar refers to nothing.
   const std::vector<Array>& arrays() const { return arrays_; }
 
@@ -40,6 +44,7 @@ class LoadedCall {
   std::optional<RawKernel> raw_kernel_;
   std::vector<Array> arrays_;
   std::vector<Argument> arguments_;
+  std::vector<Term> terms_;
   std::vector<RawArgument> raw_arguments_;
 };
 

@@ -18,20 +18,24 @@ std::string default_arch(const Engine& engine) {
   return "sm_90";
 }
 
-std::vector<ArgumentSpec> specs_of(const Call& call) {
-  std::vector<ArgumentSpec> specs(call.operands.size());
-  std::ranges::transform(call.operands, specs.begin(), &Operand::spec);
-  return specs;
-}
-
 std::string source_of(const Call& call, const std::string& arch) {
   if (call.module) return call.module->source(arch);
-  return call.kernel->source(call.kernel->plan(specs_of(call), call.options, arch).variant);
+  std::string source;
+  for (const auto& [kernel, arguments, options] : call.steps) {
+    source += kernel.source(kernel.plan(arguments, options, arch).variant);
+  }
+  return source;
 }
 
-Inspection inspect_call(const Call& call, const std::string& arch) {
-  if (call.module) return kiln::inspect(*call.module, call.name, call.raw_launch, arch);
-  return kiln::inspect(*call.kernel, specs_of(call), call.options, arch);
+/// One for each kernel that the call launches.
+std::vector<Inspection> inspect_call(const Call& call, const std::string& arch) {
+  if (call.module) return {kiln::inspect(*call.module, call.name, call.raw_launch, arch)};
+  std::vector<Inspection> inspections;
+  inspections.reserve(call.steps.size());
+  for (const auto& [kernel, arguments, options] : call.steps) {
+    inspections.push_back(kiln::inspect(kernel, arguments, options, arch));
+  }
+  return inspections;
 }
 
 std::string describe(const Dim3& size) {
@@ -53,7 +57,7 @@ void print_summary(const Call& call, const Inspection& inspection) {
               operand.shape ? to_string(*operand.shape) : "scalar",
               operand.is_transposed ? ", transposed" : "");
   }
-  if (call.kernel) {
+  if (!call.module) {
     print_row("schedule", "{}: {}", plan.schedule, plan.reason);
     print_row("variant", "{}", plan.variant);
     print_row("access", "{} bytes", plan.access_bytes);
@@ -95,16 +99,22 @@ int inspect(const InspectRequest& request) {
     return 0;
   }
 
-  const Inspection inspection = inspect_call(call, arch);
-  if (request.json) {
-    Json json = Json::parse(inspection.summary_json());
-    if (request.show != "summary") json[request.show] = code_to_show(request, inspection);
-    print_json(json);
-  } else if (request.show == "summary") {
-    print_summary(call, inspection);
-  } else {
-    fmt::print("{}", code_to_show(request, inspection));
+  const std::vector<Inspection> inspections = inspect_call(call, arch);
+  Json list = Json::array();
+  for (const Inspection& inspection : inspections) {
+    if (request.json) {
+      Json& json = list.emplace_back(Json::parse(inspection.summary_json()));
+      if (request.show != "summary") json[request.show] = code_to_show(request, inspection);
+    } else if (request.show == "summary") {
+      if (&inspection != inspections.data()) fmt::print("\n");
+      print_summary(call, inspection);
+    } else {
+      fmt::print("{}", code_to_show(request, inspection));
+    }
   }
+  // However many kernels these shapes need, a fused function gives a list.
+  const bool is_fused = call.function && call.function->kind() == Function::Kind::fused;
+  if (request.json) print_json(is_fused ? list : list.front());
   return 0;
 }
 

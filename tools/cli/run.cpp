@@ -36,7 +36,7 @@ std::vector<std::filesystem::path> destinations(const Call& call, const RunReque
 int run(const RunRequest& request) {
   const Call call(request, Purpose::run);
   const auto paths = destinations(call, request);
-  const LoadedCall loaded(
+  LoadedCall loaded(
       call, [&](const Dims& shape, DType dtype) { return call.engine.zeros(shape, dtype); });
   loaded.launch();
   call.engine.synchronize();

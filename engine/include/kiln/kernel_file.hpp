@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/definition.hpp>
+#include <kiln/function_definition.hpp>
 
 #include <filesystem>
 #include <map>
@@ -20,7 +21,7 @@ using RankBinding = std::map<std::string, int>;
 
 struct KernelEntry {
   std::string name;
-  std::variant<Definition, RawDefinition> definition;
+  std::variant<Definition, RawDefinition, UfuncDefinition, FusedDefinition> definition;
   std::string file{};  ///< Where it was read, for messages.
 
   // What to precompile.
@@ -30,6 +31,11 @@ struct KernelEntry {
   std::vector<RankBinding> ndim{};
   std::vector<std::string> variants{};  ///< As Plan::variant names them.
 };
+
+class Function;
+
+/// Nothing unless the entry is a ufunc or a fused function. See <kiln/function.hpp>.
+KILN_API std::optional<Function> function_of(const KernelEntry& entry);
 
 /// Failures are file errors that name the file, and the kernel and the key where there is one.
 struct KILN_API KernelFile {

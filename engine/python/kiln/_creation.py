@@ -9,7 +9,7 @@ from kiln._kiln import as_array, empty, ndarray, zeros
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from kiln._kiln import _Number, _Order, _Shape
+    from kiln._kiln import _Number, _Order, _Shape, _TakeMode
 
 
 def asarray(a: object, dtype: DTypeLike | None = None, order: _Order | None = None) -> ndarray:
@@ -49,18 +49,23 @@ def empty_like(a: object, dtype: DTypeLike | None = None) -> ndarray:
     return empty(like.shape, like.dtype if dtype is None else dtype)
 
 
+def ones_like(a: object, dtype: DTypeLike | None = None) -> ndarray:
+    """A new C-ordered device array of ones with the shape and dtype of `a`."""
+    like = asarray(a)
+    return ones(like.shape, like.dtype if dtype is None else dtype)
+
+
 def zeros_like(a: object, dtype: DTypeLike | None = None) -> ndarray:
     """A new C-ordered device array of zeros with the shape and dtype of `a`."""
     like = asarray(a)
     return zeros(like.shape, like.dtype if dtype is None else dtype)
 
 
-def arange(
-    start: float, stop: float | None = None, step: float = 1, dtype: DTypeLike | None = None
-) -> ndarray:
-    """Uploads `numpy.arange`."""
-    import numpy
+def take(a: object, indices: object, axis: int | None = None, mode: _TakeMode = "raise") -> ndarray:
+    """The elements at `indices` along an axis, or in C order."""
+    return asarray(a).take(indices, axis, mode)
 
-    if stop is None:
-        start, stop = 0, start
-    return asarray(numpy.arange(start, stop, step), dtype)
+
+def astype(x: ndarray, dtype: DTypeLike, /, *, copy: bool = True) -> ndarray:
+    """A copy in another dtype."""
+    return x.astype(dtype, copy=copy)

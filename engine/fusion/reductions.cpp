@@ -1,0 +1,123 @@
+// The built-in reductions, each written in terms of the accumulators and of ufuncs.
+#include <kiln/numpy.hpp>
+
+#include <bit>
+
+#include "core/fail.hpp"
+#include "engine/fusion/builtins.hpp"
+#include "engine/fusion/casting.hpp"
+
+namespace kiln::detail {
+namespace {
+
+constexpr Reducer sum{"Sum"};
+constexpr Reducer product{"Product"};
+constexpr Reducer any{"Any"};
+constexpr Reducer all{"All"};
+constexpr Reducer minimum{"Minimum", false};
+constexpr Reducer maximum{"Maximum", false};
+constexpr Reducer arg_minimum{"ArgMinimum", false, true};
+constexpr Reducer arg_maximum{"ArgMaximum", false, true};
+
+/// The result is in the accumulator's dtype, which is float32 for the 16-bit reals.
+Expr reduce(const Reducer& reducer, const Expr& x, AxisSet axes, bool keepdims) {
+  const Expr terms = cast(x, widened_dtype(x.dtype()));
+  return x.graph()->add({.kind = Node::Kind::reduce,
+                         .dtype = reducer.finds_position ? DType::int64 : terms.dtype(),
+                         .rank = x.rank() - (keepdims ? 0 : std::popcount(axes)),
+                         .operands = {terms.node()},
+                         .axes = axes,
+                         .reducer = &reducer});
+}
+
+struct Call {
+  const Expr& x;
+  AxisSet axes;
+  const FunctionOptions& options;
+
+  Expr reduce_as(const Reducer& reducer, DType dtype) const {
+    return cast(reduce(reducer, cast(x, dtype), axes, options.keepdims), dtype);
+  }
+
+  Expr total(const Reducer& reducer) const {
+    const bool is_unsigned = kind_of(x.dtype()) == DTypeKind::unsigned_integer;
+    const DType integer = is_unsigned ? DType::uint64 : DType::int64;
+    return reduce_as(reducer, options.dtype.value_or(is_exact() ? integer : x.dtype()));
+  }
+
+  Expr position(const Reducer& reducer) const {
+    if (options.axes && options.axes->size() != 1) {
+      fail(ErrorKind::type, "a position is found along one axis, or among all elements");
+    }
+    return reduce(reducer, x, axes, options.keepdims);
+  }
+
+  bool is_exact() const { return category_of(x.dtype()) < Category::real; }
+  DType mean_dtype() const {
+    return options.dtype.value_or(is_exact() ? DType::float64 : x.dtype());
+  }
+  Expr terms() const { return cast(x, widened_dtype(mean_dtype())); }
+
+  Expr average(const Expr& values, bool keepdims, std::int64_t ddof = 0) const {
+    return reduce(sum, values, axes, keepdims) / count(x, axes, ddof);
+  }
+
+  /// In two passes, since a sum of squares would cancel.
+  Expr variance() const {
+    const Expr deviations = terms() - average(terms(), true);
+    const Expr squares = kind_of(deviations.dtype()) == DTypeKind::complex
+                             ? np::square(np::real(deviations)) + np::square(np::imag(deviations))
+                             : np::square(deviations);
+    return average(squares, options.keepdims, options.ddof);
+  }
+  Expr as_spread(const Expr& value) const {
+    return cast(value, options.dtype.value_or(real_dtype(mean_dtype())));
+  }
+};
+
+enum Takes : std::uint8_t { only_axes, dtype, dtype_and_ddof };
+
+struct Row {
+  const char* name;
+  Takes takes;
+  Expr (*body)(const Call&);
+};
+
+constexpr Row table[] = {
+    {"sum", dtype, [](const Call& call) { return call.total(sum); }},
+    {"prod", dtype, [](const Call& call) { return call.total(product); }},
+    {"min", only_axes, [](const Call& call) { return call.reduce_as(minimum, call.x.dtype()); }},
+    {"max", only_axes, [](const Call& call) { return call.reduce_as(maximum, call.x.dtype()); }},
+    {"any", only_axes, [](const Call& call) { return call.reduce_as(any, DType::boolean); }},
+    {"all", only_axes, [](const Call& call) { return call.reduce_as(all, DType::boolean); }},
+    {"argmin", only_axes, [](const Call& call) { return call.position(arg_minimum); }},
+    {"argmax", only_axes, [](const Call& call) { return call.position(arg_maximum); }},
+    {"mean", dtype,
+     [](const Call& call) {
+       return cast(call.average(call.terms(), call.options.keepdims), call.mean_dtype());
+     }},
+    {"var", dtype_and_ddof, [](const Call& call) { return call.as_spread(call.variance()); }},
+    {"std", dtype_and_ddof,
+     [](const Call& call) { return call.as_spread(np::sqrt(call.variance())); }},
+};
+
+}  // namespace
+
+FunctionStates builtin_reductions() {
+  FunctionStates reductions;
+  for (const Row& row : table) {
+    const auto body = [&row](std::span<const Expr> inputs, const FunctionOptions& options) {
+      if (options.dtype && row.takes == only_axes) {
+        fail(ErrorKind::type, "{}: takes no 'dtype'", row.name);
+      }
+      const Expr& x = inputs.front();
+      return std::vector{row.body({x, axis_set(options.axes, x.rank()), options})};
+    };
+    reductions.push_back(
+        std::make_shared<FunctionState>(row.name, Function::Kind::reduction, 1, body));
+    reductions.back()->takes_ddof = row.takes == dtype_and_ddof;
+  }
+  return reductions;
+}
+
+}  // namespace kiln::detail

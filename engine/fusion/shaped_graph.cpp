@@ -1,0 +1,112 @@
+#include "engine/fusion/shaped_graph.hpp"
+
+#include <set>
+
+#include "core/fail.hpp"
+
+namespace kiln::detail {
+
+Placement Placement::of(const Dims& shape) {
+  Placement placement{shape.size()};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1) placement.axes |= axis_bit(axis);
+  }
+  return placement;
+}
+
+Dims Placement::move(const Dims& shape, const Dims& values, std::int64_t filler) const {
+  Dims moved = Dims::filled(rank, filler);
+  for (int axis = 0, own = 0; axis < rank; ++axis) {
+    if (!has_axis(axes, axis)) continue;
+    while (shape[own] == 1) ++own;
+    moved[axis] = values[own++];
+  }
+  return moved;
+}
+
+ShapedGraph::ShapedGraph(const PipelineRequest& request) : request_(request) {
+  for (int node = 0; node < request.graph.size(); ++node) {
+    shapes_.push_back(infer_shape(request.graph[node]));
+  }
+}
+
+Dims ShapedGraph::infer_shape(const Node& node) const {
+  if (node.kind == Node::Kind::array) return request_.shapes[node.index];
+  if (node.kind == Node::Kind::cast || node.kind == Node::Kind::apply) return broadcast(node);
+  Dims result;
+  if (node.kind == Node::Kind::expand) {
+    for (int axis = 0, own = 0; axis < node.rank; ++axis) {
+      result.push_back(has_axis(node.axes, axis) ? 1 : shape(node.operands[0])[own++]);
+    }
+  } else if (node.kind == Node::Kind::reduce) {
+    const Dims& source = shape(node.operands[0]);
+    for (int axis = 0; axis < source.size(); ++axis) {
+      const bool reduced = has_axis(node.axes, axis);
+      if (reduced && source[axis] == 0 && !node.reducer->has_identity) {
+        fail(ErrorKind::value, "{}: cannot reduce an empty axis with no identity", request_.name);
+      }
+      if (!reduced || node.rank == source.size()) result.push_back(reduced ? 1 : source[axis]);
+    }
+  }
+  return result;
+}
+
+Dims ShapedGraph::broadcast(const Node& node) const {
+  Dims result = Dims::filled(node.rank, 1);
+  std::vector<int> deciders(node.rank);
+  for (const int operand : node.operands) {
+    const Dims& own = shape(operand);
+    for (int axis = 0, at = node.rank - own.size(); axis < own.size(); ++axis, ++at) {
+      if (own[axis] == 1) continue;
+      if (result[at] != 1 && result[at] != own[axis]) {
+        fail(ErrorKind::value, "{}: shapes {} and {} do not broadcast", node.loop->name,
+             to_string(shape(deciders[at])), to_string(own));
+      }
+      result[at] = own[axis];
+      deciders[at] = operand;
+    }
+  }
+  return result;
+}
+
+Placed ShapedGraph::operand(Placed parent, int operand) const {
+  if ((*this)[parent.node].kind == Node::Kind::expand) return {operand, parent.axes};
+  const Dims& outer = shape(parent.node);
+  const Dims& inner = shape(operand);
+  Placed placed{operand, 0};
+  AxisSet left = parent.axes;
+  for (int axis = 0, own = inner.size() - outer.size(); axis < outer.size(); ++axis, ++own) {
+    if (outer[axis] == 1) continue;
+    const AxisSet lowest = left & -left;
+    left ^= lowest;
+    if (own >= 0 && inner[own] != 1) placed.axes |= lowest;
+  }
+  return placed;
+}
+
+std::optional<int> ShapedGraph::slot(int node) const {
+  if ((*this)[node].kind == Node::Kind::array) return static_cast<int>((*this)[node].index);
+  const auto found = stored_.find(node);
+  return found == stored_.end() ? std::nullopt : std::optional(found->second);
+}
+
+ShapedGraph::Leaves ShapedGraph::leaves(Placed root) const {
+  Leaves found;
+  std::set<Placed> seen;
+  for (std::vector<Placed> open{root}; !open.empty();) {
+    const Placed placed = open.back();
+    open.pop_back();
+    const Node& node = (*this)[placed.node];
+    if (!seen.insert(placed).second || node.kind == Node::Kind::count) continue;
+    if (slot(placed.node)) {
+      found.arrays = true;
+    } else if (node.kind == Node::Kind::reduce) {
+      found.reductions.push_back(placed);
+    } else {
+      for (const int each : node.operands) open.push_back(operand(placed, each));
+    }
+  }
+  return found;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/fusion/pipeline.hpp"
+
+namespace kiln::detail {
+
+/// A node, and the axes of a kernel's loop on which those of its own lie whose extent is not 1.
+struct Placed {
+  int node;
+  AxisSet axes;
+
+  friend auto operator<=>(const Placed&, const Placed&) = default;
+};
+
+/// A graph with the shape of each node, and the reductions that earlier kernels have stored.
+class ShapedGraph {
+ public:
+  explicit ShapedGraph(const PipelineRequest& request);
+
+  const PipelineRequest& request() const { return request_; }
+  const Node& operator[](int node) const { return request_.graph[node]; }
+  const Dims& shape(int node) const { return shapes_[node]; }
+  /// The node in a loop of its own shape.
+  Placed whole(int node) const { return {node, Placement::of(shape(node)).axes}; }
+
+  /// Where an operand of an elementwise node lies.
+  Placed operand(Placed parent, int operand) const;
+
+  /// The slot that holds the node, if it is an array in memory.
+  std::optional<int> slot(int node) const;
+  void store(int node, int slot) { stored_.emplace(node, slot); }
+
+  /// What an elementwise walk from a node ends in.
+  struct Leaves {
+    std::vector<Placed> reductions;  ///< Those not stored yet.
+    bool arrays = false;
+  };
+  Leaves leaves(Placed root) const;
+
+ private:
+  Dims infer_shape(const Node& node) const;
+  Dims broadcast(const Node& node) const;
+
+  const PipelineRequest& request_;
+  std::vector<Dims> shapes_;
+  std::map<int, int> stored_;
+};
+
+}  // namespace kiln::detail

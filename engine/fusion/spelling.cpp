@@ -1,0 +1,85 @@
+#include "engine/fusion/spelling.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cmath>
+#include <sstream>
+
+#include "codegen/dialect.hpp"
+#include "codegen/tokenizer.hpp"
+#include "engine/fusion/casting.hpp"
+
+namespace kiln::detail {
+namespace {
+
+std::string real_literal(double value) {
+  if (std::isnan(value)) return "NAN";
+  if (std::isinf(value)) return value < 0 ? "-INFINITY" : "INFINITY";
+  const std::string digits = fmt::format("{}", value);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
+std::string digits_of(const Scalar& value) {
+  switch (kind_of(value.dtype())) {
+    case DTypeKind::complex: {
+      const auto number = value.as<std::complex<double>>();
+      return real_literal(number.real()) + ", " + real_literal(number.imag());
+    }
+    case DTypeKind::real: return real_literal(value.as<double>());
+    case DTypeKind::unsigned_integer: return to_string(value) + "u";
+    default:
+      // The lowest integer has no positive counterpart to negate.
+      return value.as<std::int64_t>() == INT64_MIN ? "1ull << 63" : to_string(value);
+  }
+}
+
+}  // namespace
+
+std::string as_identifier(std::string_view text) {
+  std::string name;
+  for (const unsigned char letter : text) {
+    name += letter < 128 && std::isalnum(letter) != 0 ? static_cast<char>(letter) : '_';
+  }
+  return codegen::is_identifier(name) ? name : '_' + name;
+}
+
+std::string literal(const Scalar& value) {
+  const std::string_view type = codegen::c_type_of(value.dtype());
+  if (type.find(' ') == std::string_view::npos)
+    return fmt::format("{}({})", type, digits_of(value));
+  return fmt::format("static_cast<{}>({})", type, digits_of(value));
+}
+
+std::string define_loop(const Loop& loop, std::string_view scope) {
+  std::string includes;
+  std::string preamble;
+  std::istringstream lines(loop.preamble);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t hash = line.find_first_not_of(" \t");
+    const bool is_include = hash != std::string::npos && line[hash] == '#' &&
+                            line.find("include", hash) == line.find_first_not_of(" \t", hash + 1);
+    (is_include ? includes : preamble) += line + '\n';
+  }
+
+  std::string types;
+  std::string parameters;
+  const auto declare = [&](std::string_view prefix, const std::vector<DType>& dtypes) {
+    for (std::size_t at = 0; at < dtypes.size(); ++at) {
+      const std::string name = fmt::format("{}{}", prefix, at);
+      const std::string_view type = codegen::c_type_of(dtypes[at]);
+      if ((loop.operation + preamble).find("_type") != std::string::npos) {
+        types += fmt::format("typedef {} {}_type;\n", type, name);
+      }
+      parameters += parameters.empty() ? "" : ", ";
+      parameters += prefix == "in" ? fmt::format("const {} {}", type, name)
+                                   : fmt::format("{}& {}", type, name);
+    }
+  };
+  declare("in", loop.inputs);
+  declare("out", loop.outputs);
+  return fmt::format("{}namespace {} {{\n{}{}KILN_DEVICE void apply({}) {{\n  {}\n;}}\n}}\n",
+                     includes, scope, types, preamble, parameters, loop.operation);
+}
+
+}  // namespace kiln::detail

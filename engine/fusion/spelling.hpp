@@ -1,0 +1,18 @@
+// How the pieces of a graph are spelled in a kernel's strings.
+#pragma once
+
+#include "engine/fusion/graph.hpp"
+
+namespace kiln::detail {
+
+/// `text`, with whatever an identifier cannot hold replaced.
+std::string as_identifier(std::string_view text);
+
+/// An expression of exactly that dtype and value.
+std::string literal(const Scalar& value);
+
+/// Defines `scope::apply`, which takes the loop's inputs and then its outputs. Each loop has a
+/// namespace of its own, so that its types and its preamble cannot clash with another's.
+std::string define_loop(const Loop& loop, std::string_view scope);
+
+}  // namespace kiln::detail

@@ -1,0 +1,218 @@
+// The call of ufuncs, built-in reductions and fused functions.
+#include "engine/python/functions.hpp"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+#include <kiln/inspect.hpp>
+#include <kiln/numpy.hpp>
+
+#include "engine/python/bindings.hpp"
+#include "engine/python/operands.hpp"
+#include "engine/python/session.hpp"
+#include "engine/python/vectorcall.hpp"
+
+namespace kiln::python {
+namespace {
+
+using namespace nb::literals;
+
+/// NumPy's scalars derive from Python's, but have a dtype of their own.
+bool is_weak(PyObject* value) {
+  return PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
+         PyComplex_CheckExact(value);
+}
+
+bool add_term(Operands<Term>& terms, PyObject* value, bool is_output) {
+  if (is_weak(value)) {
+    terms.add(Term::weak(*to_scalar(value)));
+  } else if (const Expr* const expr = find_expr(value)) {
+    terms.add(*expr);
+  } else {
+    return terms.add(value, is_output);
+  }
+  return true;
+}
+
+[[noreturn]] void refuse(const Function& function, nb::handle value) {
+  raise(PyExc_TypeError, "%s: an argument must be an array or a number, not %s",
+        function.name().c_str(), class_name(value));
+}
+
+/// One result by itself, and any other number as a tuple.
+template <typename Results, typename Convert>
+nb::object pack(Results&& results, Convert convert) {
+  if (results.size() == 1) return convert(results[0]);
+  nb::list list;
+  for (auto& result : results) list.append(convert(result));
+  return nb::tuple(list);
+}
+
+class FunctionObject : public Vectorcall<FunctionObject> {
+ public:
+  explicit FunctionObject(Function function) : function_(std::move(function)) {}
+
+  /// The caller keeps `body` in the instance's dictionary, where the garbage collector sees it.
+  FunctionObject(nb::handle body, std::string name)
+      : function_(fuse(
+            FusedBody([this, body](std::span<const Expr> inputs) { return trace(body, inputs); }),
+            std::move(name))) {}
+
+  const Function& function() const { return function_; }
+
+  nb::object operator()(const Call& call) const {
+    FunctionOptions options;
+    const auto input_count =
+        static_cast<std::size_t>(function_.input_count().value_or(call.positional.size()));
+    if (call.keyword_names == nullptr && call.positional.size() <= input_count) {
+      return as_returned(call_function(function_, call.positional, options));
+    }
+
+    static const Keywords keywords("out", "dtype", "casting", "axis", "keepdims", "ddof", "stream");
+    auto [out, dtype, rule, axis, keepdims, ddof, stream] = keywords.match(call, function_.name());
+    Objects positional = call.positional;
+    if (function_.kind() == Function::Kind::reduction && positional.size() > 1) {
+      if (positional.size() > 2 || axis) {
+        raise(PyExc_TypeError, "%s: takes an array and one axis argument; the rest go by keyword",
+              function_.name().c_str());
+      }
+      axis = positional[1];
+      positional = positional.first(1);
+    }
+    if (is_given(dtype)) options.dtype = to_dtype(dtype);
+    if (is_given(rule)) options.casting = casting_named(nb::str(rule).c_str());
+    if (is_given(axis)) options.axes = to_dims(axis);
+    if (is_given(ddof)) options.ddof = to_integer(ddof);
+    options.keepdims = keepdims && is_true(keepdims);
+    if (!is_given(out)) return as_returned(call_function(function_, positional, options, stream));
+
+    if (function_.kind() == Function::Kind::fused || positional.size() != input_count) {
+      raise(PyExc_TypeError, "%s: out follows exactly the inputs of a ufunc or a reduction",
+            function_.name().c_str());
+    }
+    std::vector<PyObject*> objects(positional.begin(), positional.end());
+    for (const nb::handle output :
+         PyTuple_Check(out.ptr()) ? nb::borrow(out) : nb::make_tuple(out)) {
+      objects.push_back(output.ptr());
+    }
+    return call_function(function_, objects, options, stream);
+  }
+
+  std::vector<Inspection> inspect(const nb::args& values, nb::handle axis,
+                                  const std::string& arch) const {
+    const CallStream stream;
+    Operands<Term> terms(values.size(), stream);
+    std::vector<ArgumentSpec> specs;
+    for (const nb::handle value : values) {
+      if (find_expr(value) || !add_term(terms, value.ptr(), false)) refuse(function_, value);
+      specs.push_back(spec_of(terms.arguments().back()));
+    }
+    FunctionOptions options;
+    if (is_given(axis)) options.axes = to_dims(axis);
+    std::vector<Inspection> inspections;
+    for (const FunctionStep& step : function_.plan(engine(), specs, options).steps) {
+      inspections.push_back(kiln::inspect(step.kernel, step.arguments, step.options, arch));
+    }
+    return inspections;
+  }
+
+ private:
+  std::vector<Expr> trace(nb::handle body, std::span<const Expr> inputs) {
+    nb::list arguments;
+    for (const Expr& input : inputs) arguments.append(nb::cast(input, nb::rv_policy::copy));
+    const nb::object returned = body(*arguments);
+    returns_tuple_ = PyTuple_Check(returned.ptr()) || PyList_Check(returned.ptr());
+    std::vector<Expr> results;
+    for (const nb::handle result : returns_tuple_ ? returned : nb::make_tuple(returned)) {
+      const Expr* const expr = find_expr(result);
+      if (expr == nullptr) {
+        raise(PyExc_TypeError, "%s: must return values that it computes from its arguments, not %s",
+              function_.name().c_str(), class_name(result));
+      }
+      results.push_back(*expr);
+    }
+    return results;
+  }
+
+  nb::object as_returned(nb::object result) const {
+    return returns_tuple_ && !PyTuple_Check(result.ptr()) ? nb::make_tuple(result)
+                                                          : std::move(result);
+  }
+
+  Function function_;
+  bool returns_tuple_ = false;
+};
+
+}  // namespace
+
+nb::object call_function(const Function& function, Objects objects, FunctionOptions& options,
+                         nb::handle given_stream, bool may_decline) {
+  const CallStream stream(given_stream);
+  const std::size_t input_count =
+      std::min<std::size_t>(function.input_count().value_or(objects.size()), objects.size());
+  Operands<Term> terms(objects.size(), stream);
+  for (std::size_t at = 0; at < objects.size(); ++at) {
+    if (add_term(terms, objects[at], at >= input_count)) continue;
+    if (may_decline) return {};
+    refuse(function, objects[at]);
+  }
+  if (std::ranges::any_of(terms.arguments(), &Term::expr)) {
+    return pack(function.trace(terms.arguments(), options),
+                [](Expr& expr) { return nb::cast(std::move(expr)); });
+  }
+  options.stream = stream.get();
+  options.engine = &engine();
+  std::vector<Array> results = function.launch(terms.arguments(), options);
+  terms.finish();
+  if (objects.size() > input_count) {
+    return pack(objects.subspan(input_count), [](PyObject* given) { return nb::borrow(given); });
+  }
+  return pack(results, [](Array& array) { return to_python(std::move(array)); });
+}
+
+nb::object cast_to(nb::handle value, DType dtype, Casting rule) {
+  FunctionOptions options;
+  options.dtype = dtype;
+  options.casting = rule;
+  return call_function(np::copy, std::array{value.ptr()}, options);
+}
+
+void bind_functions(nb::module_& module) {
+  FunctionObject::bind(module, "ArrayFunction", "A ufunc, a reduction or a fused function.")
+      .def(
+          "__init__",
+          [](nb::pointer_and_handle<FunctionObject> self, nb::handle body, std::string name) {
+            nb::setattr(self.h, "_body", body);
+            new (self.p) FunctionObject(body, std::move(name));
+          },
+          "body"_a, "name"_a)
+      .def_static(
+          "ufunc",
+          [](std::string name, const std::vector<std::pair<std::string, std::string>>& loops,
+             std::string operation, std::string preamble) {
+            UfuncDefinition definition{
+                std::move(name), {}, std::move(operation), std::move(preamble)};
+            for (const auto& [types, code] : loops) definition.loops.push_back({types, code});
+            return FunctionObject(ufunc(definition));
+          },
+          "name"_a, "loops"_a, "operation"_a, "preamble"_a)
+      .def("inspect", &FunctionObject::inspect, "args"_a, "axis"_a = nb::none(), "arch"_a = "",
+           "Each kernel that this call would launch, on `arch` or else on the device.")
+      .def_prop_ro("name", [](const FunctionObject& self) { return self.function().name(); })
+      // It is a method wherever a class holds it, as a Python function is.
+      .def(
+          "__get__",
+          [](nb::handle self, nb::handle instance, nb::handle /*owner*/) {
+            return instance.is_none() ? nb::borrow(self)
+                                      : checked(PyMethod_New(self.ptr(), instance.ptr()));
+          },
+          nb::arg().none(), nb::arg().none() = nb::none());
+
+  nb::dict builtins;
+  for (const auto& [name, function] : np::builtins()) {
+    builtins[name.c_str()] = nb::cast(FunctionObject(function));
+  }
+  module.attr("builtins") = builtins;
+}
+
+}  // namespace kiln::python

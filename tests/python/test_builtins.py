@@ -1,0 +1,346 @@
+"""The built-in functions give NumPy's dtypes and values."""
+
+import operator
+import warnings
+
+import numpy as np
+import pytest
+
+import kiln
+from kiln._kiln import builtins
+from support import DTYPES, VIEWS, check, pair
+
+# NumPy's own results are the reference, whatever it thinks of the values.
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+UFUNCS = sorted(
+    name
+    for name, function in builtins.items()
+    if function.name == name and isinstance(getattr(np, name), np.ufunc)
+)
+EXACT = {"add", "subtract", "negative", "floor", "ceil", "rint", "nextafter", "fmod", "copysign"}
+EXACT_IF_REAL = {"multiply", "divide", "floor_divide", "remainder", "divmod", "sqrt", "absolute"}
+
+
+def edge_values(dtype):
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        numbers = [0, 1, 2, 3, 7, 8, 31, 64, 100, -1, -2, -7, limits.min, limits.max]
+        return np.array([n for n in numbers if n >= limits.min], dtype)
+    if dtype.kind == "f":
+        limits = np.finfo(dtype)
+        numbers = [0, 0.1, 0.5, 1, 2, 2.5, 7, np.inf, limits.max, limits.smallest_subnormal]
+        return np.array([*numbers, *(-float(n) for n in numbers), np.nan], dtype)
+    return np.array([0.5 + 0.25j, -1.5 + 2j, 3 - 0.75j, 0.5 - 4j, -0.125 - 0.5j], dtype)
+
+
+def agree(got, want, name, exact=False):
+    got, want = got.get(), np.asarray(want)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape), name
+    if exact or want.dtype.kind not in "fc":
+        np.testing.assert_array_equal(got, want, err_msg=name)
+    else:
+        limits = np.finfo(want.dtype)
+        rtol = limits.eps * (2 if want.dtype == "float16" else 16)
+        np.testing.assert_allclose(got, want, rtol, limits.smallest_subnormal, err_msg=name)
+    if want.dtype.kind == "f" and not name.endswith(("max", "min", "imum", "clip")):
+        zeros = (want == 0) & (got == 0)
+        np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(want[zeros]), name)
+
+
+def as_tuple(result):
+    return result if isinstance(result, tuple) else (result,)
+
+
+def check_all(cases, *arrays):
+    """Fuses the cases, which take a module and the arrays, so that they share a few compiles."""
+    expected = {}
+    for name, case in cases.items():
+        try:
+            expected[name] = as_tuple(case(np, *arrays))
+        except TypeError:
+            with pytest.raises(TypeError):
+                case(kiln, *map(kiln.asarray, arrays))
+
+    def every_case(*xs):
+        return [result for name in expected for result in as_tuple(cases[name](kiln, *xs))]
+
+    results = iter(kiln.fuse(every_case)(*map(kiln.asarray, arrays)))
+    for name, wanted in expected.items():
+        for want in wanted:
+            is_real = arrays[0].dtype.kind != "c"
+            agree(next(results), want, name, name in EXACT or (is_real and name in EXACT_IF_REAL))
+
+
+def ufunc_case(name):
+    def case(xp, x, y):
+        if name == "power" and np.dtype(x.dtype).kind == "i":
+            y = xp.maximum(y, 0)  # NumPy refuses negative exponents.
+        if name == "reciprocal" and np.dtype(x.dtype).kind in "biu":
+            x = x | True  # Its result for zero depends on the machine.
+        return getattr(xp, name)(*(x, y)[: getattr(np, name).nin])
+
+    return case
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_ufunc_on_edge_values(dtype):
+    x, y = (grid.ravel() for grid in np.meshgrid(*[edge_values(dtype)] * 2))
+    cases = {name: ufunc_case(name) for name in UFUNCS}
+    cases["where"] = lambda xp, x, y: xp.where(x, x, y)
+    cases["clip"] = lambda xp, x, y: xp.clip(x, y, True)
+    cases["parts"] = lambda xp, x, y: (xp.real(x), xp.imag(x))
+    check_all(cases, x, y)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_casts(dtype):
+    x = np.array([0, 1, 2.75, 100, -3.5] if np.dtype(dtype).kind in "ifc" else [0, 1, 100]).astype(
+        dtype
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        targets = [to for to in DTYPES if x.min() >= 0 or not to.startswith("u")]
+        check_all({to: lambda xp, x, to=to: x.astype(to) for to in targets}, x)
+
+
+def test_promotion_of_every_pair():
+    """Tracing alone settles the dtypes, so only one kernel is compiled."""
+
+    def pairs(*xs):
+        for x in xs:
+            for y in (*xs, True, 3, 2.5, 1j, np.float32(2), np.int16(2)):
+                a, b = (np.ones(1, v.dtype) if hasattr(v, "ndim") else v for v in (x, y))
+                for op in (operator.add, operator.truediv, operator.lt):
+                    assert op(x, y).dtype == op(a, b).dtype, (op, a, b)
+                    assert op(y, x).dtype == op(b, a).dtype, (op, b, a)
+                assert kiln.where(x, x, y).dtype == np.where(a, a, b).dtype
+        return xs[0]
+
+    kiln.fuse(pairs)(*(kiln.ones(1, dtype) for dtype in DTYPES))
+
+
+def test_bfloat16():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    host = np.array([1.5, -3, 300], bfloat16)
+    x = kiln.asarray(host)
+    check(x * 3 + x, host * bfloat16(3) + host)
+    check(x.sum(), bfloat16(298.5))
+    assert (x + kiln.ones(3, "float16")).dtype == "float32"
+
+
+def test_weak_integers_must_fit_except_in_comparisons():
+    host, x = pair(5, "uint8")
+    with pytest.raises(OverflowError):
+        x + 300
+    check(x < 300, host < 300)
+    check(x == -1, host == -1)
+    big = np.array([0, 2**63, 2**64 - 1], "uint64")
+    check(kiln.asarray(big) > kiln.asarray([-1, 5, -1]), big > np.array([-1, 5, -1]))
+
+
+def test_float16_division_is_correctly_rounded():
+    """Every pair of significands, and then results that are subnormal."""
+    steps = (1 + np.arange(1024) / 1024).astype("float16")
+    for scale in (1, 2**-14, 2**-19):
+        top = (steps * np.float16(scale))[:, None]
+        check(kiln.asarray(top) / kiln.asarray(steps), top / steps)
+
+
+def test_operators():
+    (a, x), (b, y) = pair((3, 4), "int32", -9), pair(4, "int32", 1, 5)
+    for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "xor", "lshift", "ge"):
+        op = getattr(operator, name)
+        check(op(x, y), op(a, b))
+    check(2 - x, 2 - a)
+    check(np.float32(2) * x, np.float32(2) * a)
+    check(abs(~-x), abs(~-a))
+    check(divmod(x, y)[1], a % b)
+    with pytest.raises(TypeError):
+        x + "1"
+    with pytest.raises(TypeError, match="host memory"):
+        x + a
+    with pytest.raises(ValueError, match=r"add: shapes \[3, 4\] and \[3\] do not broadcast"):
+        x + y[:3]
+
+
+def test_updates_in_place():
+    host, x = pair((4, 4))
+    same, address = x, x.data.ptr
+    x += x.T
+    x[1:] *= 2
+    host += host.T
+    host[1:] *= 2
+    check(same, host)
+    assert x is same
+    assert x.data.ptr == address
+    counts = kiln.zeros(3, "int32")
+    with pytest.raises(TypeError, match="same_kind"):
+        counts += 0.5
+    with pytest.raises(ValueError):
+        x[0] += x
+
+
+def test_out_dtype_and_casting():
+    host, x = pair(6, "int16")
+    out = kiln.zeros((2, 6), "float64")
+    assert kiln.add(x, 1, out=out) is out
+    check(out, np.broadcast_to(host + 1.0, (2, 6)))
+    check(kiln.multiply(x, x, dtype="float32"), np.multiply(host, host, dtype="float32"))
+    narrow = kiln.empty(6, "int8")
+    check(kiln.sqrt(x, narrow, casting="unsafe"), np.sqrt(host).astype("int8"))
+    check(kiln.sqrt(4.0), np.float64(2))
+    np.testing.assert_array_equal(kiln.add(host, 1), host + 1, strict=True)
+    for refused in (
+        {"dtype": "uint8"},
+        {"out": narrow, "casting": "safe"},
+        {"axis": 0},
+        {"out": 1},
+    ):
+        with pytest.raises(TypeError):
+            kiln.add(x, x, **refused)
+
+
+REDUCTIONS = ("sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax", "any", "all")
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_reduction(dtype):
+    x = np.random.default_rng(1).integers(0, 4, (6, 5)).astype(dtype)
+    if x.dtype.kind == "c":
+        x += 1j * x[::-1]
+    if x.dtype.kind == "f":
+        x[0, [1, 3]], x[1], x[2, 2] = np.nan, -np.inf, np.inf
+    cases = {name: lambda xp, x, name=name: getattr(xp, name)(x, axis=1) for name in REDUCTIONS}
+    check_all(cases, x)
+
+
+def test_extremes_of_integers():
+    for dtype in ("int8", "uint64", "int64"):
+        limits = np.iinfo(dtype)
+        x = np.array([[limits.min] * 3, [limits.max] * 3], dtype)
+        names = ("min", "max", "argmin", "argmax")
+        check_all({n: lambda xp, x, n=n: getattr(x, n)(1) for n in names}, x)
+
+
+def test_reduction_options():
+    host, x = pair((3, 4, 5))
+    check(x.sum(), host.sum())
+    check(x.sum((0, -1), keepdims=True), host.sum((0, -1), keepdims=True))
+    check(x.T.argmax(), host.T.argmax())
+    check(kiln.sum(x, axis=1, dtype="int32"), host.sum(1, dtype="int32"))
+    check(x[0, 0, 0].max(), host[0, 0, 0])
+    out = kiln.empty((3, 5), "float64")
+    assert x.var(1, ddof=1, out=out) is out
+    np.testing.assert_allclose(out.get(), host.var(1, ddof=1), 1e-6)
+    check(kiln.ones(5000, "float16").sum(), np.float16(5000))
+    with pytest.raises(np.exceptions.AxisError):
+        x.sum(3)
+    with pytest.raises(TypeError):
+        x.max(dtype="int32")
+
+
+def test_variance_does_not_cancel():
+    host = (1e4 + np.random.default_rng(0).random(1000)).astype("float32")
+    np.testing.assert_allclose(float(kiln.asarray(host).var()), host.astype("float64").var(), 1e-3)
+
+
+def test_empty_inputs():
+    x = kiln.zeros((0, 3), "float32")
+    check(x + 1, np.zeros((0, 3), "float32"))
+    check(x.sum(0), np.zeros(3, "float32"))
+    check(x.mean(0), np.full(3, np.nan, "float32"))
+    check(x.max(1), np.zeros(0, "float32"))
+    for refused in (x.max, x.argmin):
+        with pytest.raises(ValueError, match="no identity"):
+            refused(0)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (5,),
+        (2, 11, 3),
+        (5, 0, -2),
+        (3, 1),
+        (0, 1, 0.1),
+        (0.5, 9, 1.1, "float32"),
+        (0, 9, 2, "uint8"),
+    ],
+)
+def test_arange(arguments):
+    check(kiln.arange(*arguments), np.arange(*arguments))
+
+
+def test_slice_assignment_broadcasts_and_casts():
+    host, x = pair((4, 5), "int32")
+    for array, xp in ((host, np), (x, kiln)):
+        array[1:, ::2] = xp.asarray([1.5, -2.5, 3])
+        array[0] = [5, 4, 3, 2, 1]
+        array[:, 1] = np.array([[9]], "uint8")
+        array[1:] = array[:-1]
+    check(x, host)
+    with pytest.raises(ValueError):
+        x[0] = x
+
+
+@pytest.mark.parametrize("view", ["whole", "reversed", "transposed"])
+def test_take(view):
+    host, x = (VIEWS[view](array) for array in pair((4, 5, 6)))
+    at = np.array([[3, -1], [0, -4]])
+    for axis in (None, 0, 1, -1):
+        check(kiln.take(x, at, axis), np.take(host, at, axis))
+    check(x[kiln.asarray(at)], host[at])
+    check(x[1:, [2, 0]], host[1:, [2, 0]])
+    check(x[[]], host[[]])
+
+
+def test_take_out_of_range():
+    host, x = pair(7)
+    for at in (np.array([1, 7]), np.array([-8]), np.array([2**64 - 1], "uint64")):
+        with pytest.raises(IndexError, match="out of range"):
+            x[at]
+    far = np.array([-15, -1, 7, 100])
+    for mode in ("wrap", "clip"):
+        check(x.take(far, mode=mode), host.take(far, mode=mode))
+    for refused in (x > 3, x):
+        with pytest.raises(IndexError, match="integers"):
+            x[refused]
+    with pytest.raises(IndexError):
+        x[[0, 1]] = 0
+
+
+def test_a_first_program():
+    p = kiln.zeros(4, dtype=kiln.double)
+    p.fill(23.0)
+    k = kiln.array(2)
+    p[k] = p[k] + 1
+    assert float(p[k]) == 24
+    assert float(p[kiln.random.randint(0, 4)]) in (23, 24)
+    assert float(kiln.linalg.norm(kiln.array([2, 3, 6]))) == 7
+    assert str(p) == "[23. 23. 24. 23.]"
+    with pytest.raises(AttributeError, match="part of NumPy"):
+        _ = kiln.einsum
+
+
+def test_user_ufunc():
+    halve = kiln.create_ufunc(
+        "halve",
+        [("ii->ii", "out0 = (in0 + in1) >> 1; out1 = 0"), "ff->ff", "dd->dd"],
+        "out0 = half_of(in0 + in1); out1 = sizeof(out0_type)",
+        preamble="#include <cmath>\n__device__ in0_type half_of(in0_type x) { return x / 2; }",
+    )
+    host, x = pair(5, "int16")
+    check(halve(x, 1)[0], (host.astype("int32") + 1) >> 1)
+    check(halve(x, np.float32(1))[1], np.full(5, 4, "float32"))
+    check(halve(x, 1, dtype="float64")[0], (host + 1) / 2)
+    both = kiln.fuse(lambda x: halve(x, 1)[0] + halve(x, 0.5)[0])
+    check(both(x), ((host + 1) >> 1) + (host + 0.5) / 2)
+    with pytest.raises(TypeError, match=r"halve: no loop takes \(int16, complex128\)"):
+        halve(x, 1j)
+    for loops in ([], ["fx->f"], ["f->f", "ff->f"]):
+        with pytest.raises(ValueError, match="loop"):
+            kiln.create_ufunc("bad", loops, "out0 = in0")
