@@ -65,11 +65,8 @@ class RowPlanner {
 
     LaunchWords& words = schedule_.structs.emplace_back(blocking.wide);
     words.add_walk(rows_.axes, blocking.rank, origins_of(rows_.tracks), row_.strides);
-    // A multiprocessor holds so few large blocks that it would idle while they load.
-    const std::int64_t resident = request_.multiprocessors * (most_row_threads / share_.threads);
-    words.add(std::array<std::int64_t, 6>{volume(rows_.axes), row_.extent, share_.threads, shift,
-                                          schedule_.threads / share_.threads,
-                                          share_.threads > block_threads ? resident : 0});
+    words.add(std::array<std::int64_t, 5>{volume(rows_.axes), row_.extent, share_.threads, shift,
+                                          schedule_.threads / share_.threads});
     return std::move(schedule_);
   }
 

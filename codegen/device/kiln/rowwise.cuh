@@ -23,7 +23,6 @@ struct RowLaunch {
   Index threads;    ///< Of a row: a power of two within a warp, or else the whole block.
   Index row_shift;  ///< From a thread's index to that of its row in the block.
   Index rows_a_block;
-  Index rows_ahead;  ///< To the row that a block asks the L2 cache for; 0 for none.
 };
 
 /// Where a pack lies. A single lane of it is kept within the row.
@@ -87,12 +86,6 @@ class Row {
     skew_ = ragged ? held * launch.length % lanes : 0;
     first_column_ = (threadIdx.x & ((1U << launch.row_shift) - 1)) * lanes - skew_;
     if constexpr (ragged) mark_lanes_in_row();
-    if constexpr (!staged && lanes > 1) {
-      if (launch.rows_ahead != 0 && row + launch.rows_ahead < launch.row_count) {
-        with_operands([&](auto&&... operands)
-                          KILN_INLINE { (prefetch(operands, row + launch.rows_ahead), ...); });
-      }
-    }
     if constexpr (staged) {
       tile_start_ = (held - first_row()) * launch.length;
       with_operands([&](auto&&... operands) KILN_INLINE { (fetch(operands), ...); });
@@ -200,20 +193,6 @@ class Row {
       });
     }
   }
-
-  /// A line of the row for each thread.
-  template <typename Element, int track, Access access>
-  KILN_DEVICE void prefetch(Input<Element, track, access, lanes, slots>& input, Index row) const {
-#ifndef KILN_CPU
-    const unsigned first = threadIdx.x * (128 / sizeof(Element));
-    if (access == Access::vector && first < launch_.length) {
-      const Element* const line = input.data + as_signed(launch_.rows.offset(track, row) + first);
-      asm volatile("prefetch.global.L2 [%0];" : : "l"(line));
-    }
-#endif
-  }
-  template <typename Element, int track, Access access>
-  KILN_DEVICE void prefetch(Output<Element, track, access, lanes, slots>&, Index) const {}
 
   /// The block's rows of one operand, as they lie in memory.
   template <typename Element, int track>
