@@ -286,7 +286,7 @@ Function fuse(const FusedDefinition& definition) {
   const FusedBody body = [=](std::span<const Expr> inputs) {
     return Tracer(definition, parameters, inputs).run();
   };
-  Function function = fuse(body, definition.name, static_cast<int>(parameters.size()));
+  Function function = fuse_variadic(body, definition.name, static_cast<int>(parameters.size()));
   for (const codegen::Parameter& parameter : parameters) {
     const std::string type(parameter.dtype ? name_of(*parameter.dtype) : parameter.type);
     detail::Access::state(function)->parameters.push_back({parameter.name, type});

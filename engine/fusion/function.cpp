@@ -275,7 +275,7 @@ void Function::throw_result_count(std::size_t count) const {
   fail(ErrorKind::type, "{}: has {} results, which call<{}>() returns", name(), count, count);
 }
 
-Function fuse(FusedBody body, std::string name, std::optional<int> input_count) {
+Function fuse_variadic(FusedBody body, std::string name, std::optional<int> input_count) {
   return Function(std::make_shared<FunctionState>(
       std::move(name), Function::Kind::fused, input_count,
       [body = std::move(body)](std::span<const Expr> inputs, const FunctionOptions&) {

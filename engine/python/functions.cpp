@@ -54,7 +54,7 @@ class FunctionObject : public Vectorcall<FunctionObject> {
 
   /// The caller keeps `body` in the instance's dictionary, where the garbage collector sees it.
   FunctionObject(nb::handle body, std::string name)
-      : function_(fuse(
+      : function_(fuse_variadic(
             FusedBody([this, body](std::span<const Expr> inputs) { return trace(body, inputs); }),
             std::move(name))) {}
 

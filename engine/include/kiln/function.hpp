@@ -173,8 +173,8 @@ KILN_API Function ufunc(const UfuncDefinition& definition);
 using FusedBody = std::function<std::vector<Expr>(std::span<const Expr>)>;
 
 /// `body` runs once for each combination of dtypes and ranks that the function is called with.
-KILN_API Function fuse(FusedBody body, std::string name = "fused",
-                       std::optional<int> input_count = {});
+KILN_API Function fuse_variadic(FusedBody body, std::string name = "fused",
+                                std::optional<int> input_count = {});
 KILN_API Function fuse(const FusedDefinition& definition);
 
 namespace detail {
@@ -193,7 +193,7 @@ constexpr std::size_t arity() {
 
 /// Fuses a lambda that takes each argument as an Expr, and returns an Expr or a tuple of them.
 template <typename Body>
-  requires(!std::same_as<Body, FusedBody> && !std::same_as<Body, FusedDefinition>)
+  requires(!std::same_as<Body, FusedDefinition>)
 Function fuse(Body body, std::string name = "fused") {
   constexpr std::size_t count = detail::arity<Body>();
   const auto spread = [body]<std::size_t... at>(std::span<const Expr> inputs,
@@ -208,7 +208,7 @@ Function fuse(Body body, std::string name = "fused") {
   const FusedBody erased = [spread](std::span<const Expr> inputs) {
     return spread(inputs, std::make_index_sequence<count>());
   };
-  return fuse(erased, std::move(name), static_cast<int>(count));
+  return fuse_variadic(erased, std::move(name), static_cast<int>(count));
 }
 
 }  // namespace kiln
