@@ -38,7 +38,17 @@ std::optional<std::string> DiskStore::find(const Key& key,
   tolerate([&] { is_usable = folder_.exists_and_is_trusted(); });
   if (!is_usable) return std::nullopt;
   if (producer) return read(folder_.entry_path(key, *producer), key);
+  return find_from_any_producer(key);
+}
+
+// Most entries share a producer, and guessing it saves listing a shard that grows with the cache.
+std::optional<std::string> DiskStore::find_from_any_producer(const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  if (!last_listed_.empty()) {
+    if (auto value = read(folder_.entry_path_like(key, last_listed_), key)) return value;
+  }
   for (const std::string& path : folder_.entry_paths(key)) {
+    last_listed_ = path;
     if (auto value = read(path, key)) return value;
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "cache/folder.hpp"
 
@@ -36,6 +37,7 @@ class DiskStore {
   std::string find_or_make(const Key& key, const Producer& producer) const;
 
  private:
+  std::optional<std::string> find_from_any_producer(const Key& key) const;
   std::optional<std::string> read(const std::string& path, const Key& key) const;
   /// Runs `step`, and turns its failure into the warning.
   template <typename Step>
@@ -44,6 +46,8 @@ class DiskStore {
   Options options_;
   Folder folder_;
   mutable std::atomic_flag warned_;
+  mutable std::mutex mutex_;
+  mutable std::string last_listed_;
 };
 
 }  // namespace kiln::cache

@@ -89,6 +89,12 @@ std::string Folder::shard_path(const Key& key) const {
   return root_ + '/' + key.digest().hex().substr(0, shard_digits);
 }
 
+std::string Folder::entry_path_like(const Key& key, std::string_view other_entry) const {
+  const std::size_t tail = entry_pattern().size() - Digest::hex_size;
+  return fmt::format("{}/{}{}", shard_path(key), key.digest().hex(),
+                     other_entry.substr(other_entry.size() - tail));
+}
+
 std::string Folder::entry_path(const Key& key, std::string_view producer) const {
   return fmt::format("{}/{}-{}{}", shard_path(key), key.digest().hex(), Digest::of(producer).hex(),
                      entry_suffix);

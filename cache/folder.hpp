@@ -39,6 +39,8 @@ class Folder {
   bool exists_and_is_trusted() const;
 
   std::string entry_path(const Key& key, std::string_view producer) const;
+  /// The same, for whoever produced the entry at the path `other_entry`.
+  std::string entry_path_like(const Key& key, std::string_view other_entry) const;
   /// The key's entries from every producer.
   std::vector<std::string> entry_paths(const Key& key) const;
   /// Reads an entry's file, if it is there, and marks it as used if asked.

@@ -3,6 +3,9 @@ function(kiln_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
                          $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds) # A false alarm inside fmt 9.
+  endif()
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}
     INTERPROCEDURAL_OPTIMIZATION OFF # The static library is sealed as machine code.

@@ -134,6 +134,10 @@ void choose_slots(ReductionShape& shape) {
   const auto packs =
       static_cast<int>(std::bit_floor<unsigned>(std::max(elements / blocking.lanes, 1)));
   blocking.slots = packs;
+  if (shape.is_rows() && shape.has_reduced_rival) {
+    blocking.slots =
+        static_cast<int>(std::min<std::int64_t>(packs, power_above(shape.reduced[1].extent)));
+  }
   const std::int64_t terms = volume(shape.reduced) / shape.terms_a_pack();
   if (volume(shape.kept) < many_outputs || terms > std::int64_t{8} * packs) return;
   // Short rows would leave many of a long chunk's slots empty.

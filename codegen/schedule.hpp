@@ -14,7 +14,7 @@ namespace kiln::codegen {
 inline constexpr int block_threads = 256;
 /// The widest load or store.
 inline constexpr int vector_bytes = 16;
-/// The unit in which the L2 cache is written. Writing part of one makes it fetch the rest.
+/// The unit in which the L2 cache is written. Writing part of one costs it far more than a whole.
 inline constexpr int sector_bytes = 32;
 /// A layout with more axes than this after merging runs on the general variant.
 inline constexpr int max_tuned_rank = 6;

@@ -76,7 +76,9 @@ class ReductionPlanner {
   /// sectors, and fill the device.
   void arrange_rows() {
     const std::int64_t for_two_trips = std::min<std::int64_t>(power_above(chunks_ / 2 + 1) / 2, 32);
-    const std::int64_t to_coalesce = std::max<std::int64_t>(vector_bytes / pack_bytes(), 4);
+    // Narrow packs are bound by instructions, and gain more from a second trip than from more
+    // lanes.
+    const std::int64_t to_coalesce = pack_bytes() >= 4 ? 4 : 1;
     const std::int64_t wanted = std::max({for_two_trips, to_coalesce, lanes_to_fill_device()});
     reduced_lanes_ = power_above(
         std::clamp<std::int64_t>(wanted, 1, std::min(chunks_, threads / neighbouring_rows())));
@@ -114,8 +116,10 @@ class ReductionPlanner {
   /// A thread's slots follow a rival's fast axis. Otherwise a block's chunks lie together in
   /// memory.
   std::int64_t slot_distance() const {
-    const bool follows_rival =
-        shape_.is_rows() && shape_.has_reduced_rival && terms_[1].extent >= blocking_.slots;
+    // The last slots count past the end, and must not wrap round.
+    const bool fits = blocking_.wide || terms_.front().extent * blocking_.slots < std::int64_t{1}
+                                                                                      << 30;
+    const bool follows_rival = shape_.is_rows() && shape_.has_reduced_rival && fits;
     return std::max(follows_rival ? terms_.front().extent : 0, reduced_lanes_);
   }
 

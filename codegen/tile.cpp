@@ -29,7 +29,8 @@ class TileGrower {
     tile_ = granule_;
   }
 
-  /// Lengthens the shortest run, over and over, until none can grow.
+  /// Lengthens the shortest run, over and over, until none can grow. Any axis may use what room is
+  /// left.
   Dims grow() {
     std::vector<const TileOrder*> growing;
     for (const TileOrder& order : orders_) growing.push_back(&order);
@@ -38,6 +39,9 @@ class TileGrower {
           growing, {}, [&](const TileOrder* order) { return run_bytes(*order); });
       const std::optional<int> axis = cut_axis(layout_, tile_, **shortest);
       if (!axis || !lengthen(*axis)) growing.erase(shortest);
+    }
+    for (int axis = 0; axis < layout_.rank();) {
+      if (!lengthen(axis)) ++axis;
     }
     return tile_;
   }

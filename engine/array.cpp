@@ -44,9 +44,13 @@ void assign(const Array& target, const Argument& source, const Stream* stream) {
 
 void copy_on_device(const Array& to, const Array& from, const Stream* stream) {
   EngineState& engine = engine_of(to);
-  if (!engine.shares_device_with(engine_of(from))) return to.copy_from(from.download(), stream);
+  if (!engine.shares_device_with(engine_of(from))) {
+    to.copy_from(from.download(), stream);
+    return;
+  }
   if (!to.is_contiguous() || !from.is_contiguous() || overlap(to, from)) {
-    return assign(to, Access::reinterpret(from, detail::assign_dtype(from.dtype())), stream);
+    assign(to, Access::reinterpret(from, detail::assign_dtype(from.dtype())), stream);
+    return;
   }
   StreamState& queue = engine.stream(stream);
   Access::storage(to).use_on(queue);
@@ -143,7 +147,8 @@ void Array::fill(const Scalar& value, const Stream* stream) const {
   check_writable(*this);
   const Scalar element = value.to(dtype_);
   if (!is_on_host()) {
-    return assign(*this, Scalar::load(detail::assign_dtype(dtype_), element.data()), stream);
+    assign(*this, Scalar::load(detail::assign_dtype(dtype_), element.data()), stream);
+    return;
   }
   copy_from(on_host({.data = const_cast<void*>(element.data()),
                      .dtype = dtype_,

@@ -75,6 +75,7 @@ void PartialReduction::reduce(std::span<const Argument> inputs, const CallOption
                               const Array& totals, std::int64_t part, Origin origin,
                               bool accumulate) const {
   std::vector<Argument> arguments;
+  arguments.reserve(program_.parameters.size());
   for (int at = 0; at < program_.input_count; ++at) {
     arguments.push_back(inputs[at].array() != nullptr ? inputs[at] : converted(at, inputs[at]));
   }

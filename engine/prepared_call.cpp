@@ -125,7 +125,7 @@ PreparedCall& prepare(KernelState& kernel, std::span<const Argument> arguments,
                       const LoopOptions& options, bool aliased) {
   // Planning afresh takes a few microseconds, so a full table is simply emptied.
   constexpr std::size_t capacity = 1024;
-  thread_local std::unordered_map<std::string, PreparedCall, KeyHash, std::equal_to<>> calls;
+  static thread_local std::unordered_map<std::string, PreparedCall, KeyHash, std::equal_to<>> calls;
 
   if (arguments.size() > codegen::max_parameters)
     bind_arguments(kernel.program, arguments, options);  // Throws.

@@ -68,12 +68,18 @@ TEST_CASE("a large operand that is broadcast is read while it is cached") {
         ScheduleKind::tiled);
 }
 
+TEST_CASE("a box is filled even where its runs cannot grow") {
+  const Launch launch = plan(add(), {array({21, 4095, 1553}), array({4095, 1553})});
+  CHECK(launch.variant.blocking.realigned);
+  CHECK(threads(launch) * launch.variant.blocking.slots < 21L * 4095 * 1553 * 5 / 4);
+}
+
 TEST_CASE("a large reduction fills the device, whatever its shape") {
   constexpr std::int64_t total = 1 << 27;
   for (std::int64_t columns = 1; columns <= total; columns = 3 * columns + 1) {
     for (const int along : {0, 1}) {
       INFO(columns << " columns, along " << along);
-      CHECK(threads(plan_sum(array({total / columns, columns}), {along})) >= 132 * 700);
+      CHECK(threads(plan_sum(array({total / columns, columns}), {along})) >= 132L * 700);
     }
   }
 }

@@ -105,6 +105,15 @@ TEST_CASE("the rows schedule") {
                    .weight_placement = {.order = {1, 0}}});
 }
 
+TEST_CASE("slots follow the short fast axis of a second input") {
+  check_reduction("rows 1x8x1 rank 2+1: float32 vector, float32 vector",
+                  {.dtype = f32,
+                   .shape = {6, 9001},
+                   .axes = {0, 1},
+                   .weight_shape = {6, 9001},
+                   .weight_placement = {.order = {1, 0}}});
+}
+
 TEST_CASE("the columns schedule") {
   const Plan few = check_reduction("columns 2x8x1 rank 1+1: float32 vector, float32 splat",
                                    {.dtype = f32, .shape = {9001, 6}, .axes = {0}});

@@ -1,5 +1,5 @@
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "tests/support/engine.hpp"
@@ -20,7 +20,8 @@ TEST_CASE("axes and keepdims follow NumPy") {
   CHECK(sum(counting<int>({}, 7)).item().as<int>() == 7);
   check_fails(ErrorKind::axis, {"sum", "axis 3"}, [&] { sum(x, axis(3)); });
   check_fails(ErrorKind::value, {"sum", "twice"}, [&] { sum(x, axes({0, -3})); });
-  check_fails(ErrorKind::value, {"sum", "'y' has shape [2]"}, [&] { sum(x, counting<int>({2}), axis(0)); });
+  check_fails(ErrorKind::value, {"sum", "'y' has shape [2]"},
+              [&] { sum(x, counting<int>({2}), axis(0)); });
 }
 
 TEST_CASE("an empty axis gives the post-map of the identity, and is an error without one") {
@@ -46,7 +47,7 @@ TEST_CASE("narrow outputs accumulate in 32 bits") {
 
 TEST_CASE("float32 sums stay accurate, and give the same bits every time") {
   std::mt19937 random;
-  std::vector<float> values(200'000 * 8);
+  std::vector<float> values(1'600'000);
   std::ranges::generate(values, [&] { return 0.1F + static_cast<float>(random() % 2) * 0.001F; });
   const Kernel sum = engine().reduction(sum_definition());
   for (const int along : {0, 1}) {
@@ -60,11 +61,15 @@ TEST_CASE("float32 sums stay accurate, and give the same bits every time") {
 }
 
 TEST_CASE("an accumulator may be large, with constructors of its own") {
-  const Kernel histogram = engine().reduction(
-      {.name = "histogram", .in_params = "int32 x", .out_params = "int32 low, int32 high",
-       .map_expr = "Bins(x)", .reduce_expr = "merged(a, b)", .post_map_expr = "low = a.count[0], high = a.count[60]",
-       .reduce_type = "Bins",
-       .preamble = R"(
+  const Kernel histogram =
+      engine().reduction({.name = "histogram",
+                          .in_params = "int32 x",
+                          .out_params = "int32 low, int32 high",
+                          .map_expr = "Bins(x)",
+                          .reduce_expr = "merged(a, b)",
+                          .post_map_expr = "low = a.count[0], high = a.count[60]",
+                          .reduce_type = "Bins",
+                          .preamble = R"(
          struct Bins {
            int count[61];
            explicit Bins(int x) { for (int k = 0; k < 61; ++k) count[k] = x % 61 == k; }
@@ -87,7 +92,8 @@ TEST_CASE("split reductions on two streams do not share scratch") {
   const Stream streams[] = {engine().create_stream(true), engine().create_stream(true)};
   const Array inputs[] = {counting<std::int64_t>({300'000}), counting<std::int64_t>({300'000}, 1)};
   std::vector<Array> sums(20);
-  for (std::size_t at = 0; at < sums.size(); ++at) sums[at] = sum(inputs[at % 2], on(streams[at % 2]));
+  for (std::size_t at = 0; at < sums.size(); ++at)
+    sums[at] = sum(inputs[at % 2], on(streams[at % 2]));
   for (std::size_t at = 0; at < sums.size(); ++at) {
     CHECK(sums[at].item().as<std::int64_t>() == (at % 2 == 0 ? 44'999'850'000 : 45'000'150'000));
   }

@@ -23,7 +23,8 @@ class Mirrored {
   Mirrored(DType dtype, const Dims& shape, Placement placement, std::mt19937_64& random) {
     constexpr std::int64_t guard = 64;
     const int size = size_of(dtype);
-    for (int axis = placement.order.size(); axis < shape.size(); ++axis) placement.order.push_back(axis);
+    for (int axis = placement.order.size(); axis < shape.size(); ++axis)
+      placement.order.push_back(axis);
     while (placement.steps.size() < shape.size()) placement.steps.push_back(1);
 
     Dims strides = shape;
@@ -46,7 +47,8 @@ class Mirrored {
     });
     device_buffer_ = engine().upload(host_buffer_);
     const auto view_of = [&](const Array& buffer) {
-      return ExternalMemory{static_cast<std::byte*>(buffer.data()) + first * size, dtype, shape, strides};
+      return ExternalMemory{static_cast<std::byte*>(buffer.data()) + first * size, dtype, shape,
+                            strides};
     };
     host = Array::on_host(view_of(host_buffer_));
     device = engine().wrap(view_of(device_buffer_));
@@ -56,12 +58,15 @@ class Mirrored {
   std::byte* element(const Dims& at) const {
     auto* address = static_cast<std::byte*>(host.data());
     for (int axis = 0; axis < host.rank(); ++axis) {
-      if (host.shape()[axis] > 1) address += at[at.size() - host.rank() + axis] * host.strides()[axis];
+      if (host.shape()[axis] > 1)
+        address += at[at.size() - host.rank() + axis] * host.strides()[axis];
     }
     return address;
   }
 
-  std::int64_t get(const Dims& at) const { return Scalar::load(host.dtype(), element(at)).as<std::int64_t>(); }
+  std::int64_t get(const Dims& at) const {
+    return Scalar::load(host.dtype(), element(at)).as<std::int64_t>();
+  }
 
   void set(const Dims& at, std::int64_t value) const {
     std::memcpy(element(at), Scalar(value).to(host.dtype()).data(), size_of(host.dtype()));
@@ -69,11 +74,13 @@ class Mirrored {
 
   /// Compares the whole buffers, and so also finds a write outside the view.
   bool device_matches_host() const {
-    return std::memcmp(device_buffer_.download().data(), host_buffer_.data(), host_buffer_.bytes()) == 0;
+    return std::memcmp(device_buffer_.download().data(), host_buffer_.data(),
+                       host_buffer_.bytes()) == 0;
   }
 
   ArgumentSpec spec() const {
-    return {host.dtype(), host.shape(), host.strides(), reinterpret_cast<std::intptr_t>(device.data()) % 256};
+    return {host.dtype(), host.shape(), host.strides(),
+            reinterpret_cast<std::intptr_t>(device.data()) % 256};
   }
 
   Array host;
@@ -121,7 +128,7 @@ inline Placement random_placement(std::mt19937_64& random, int rank) {
   Placement placement;
   for (int axis = 0; axis < rank; ++axis) {
     placement.order.push_back(axis);
-    placement.steps.push_back((sometimes(10) ? -1 : 1) * (sometimes(12) ? 2 : 1));
+    placement.steps.push_back((sometimes(10) ? -1L : 1L) * (sometimes(12) ? 2 : 1));
   }
   if (sometimes(3)) std::ranges::shuffle(placement.order, random);
   if (sometimes(5)) placement.padding = static_cast<std::int64_t>(random() % 9);

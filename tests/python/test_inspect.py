@@ -18,7 +18,7 @@ def test_a_map_is_inspected_for_another_architecture():
 
 def test_a_reductions_schedule_follows_the_axis_and_the_strides():
     total = kiln.ReductionKernel("T x", "T y", "x", "a + b", "y = a", "0", "total")
-    x = np.zeros((64, 64), np.float32)
+    x = np.zeros((640, 640), np.float32)
     assert total.inspect(x, axis=1).summary["schedule"] == "rows"
     assert total.inspect(x.T, axis=1).summary["schedule"] == "columns"
 

@@ -45,9 +45,8 @@ struct InOrder {
   }
 };
 
-/// For an output whose rows start anywhere within a 32-byte sector. A store to part of a sector
-/// makes the L2 cache fetch the rest, so each run of the box is rotated until the warps meet
-/// between sectors.
+/// For an output whose rows start anywhere within a 32-byte sector. Stores to parts of sectors
+/// saturate the L2 cache, so each run of the box is rotated until the warps meet between sectors.
 template <typename Element, int track>
 struct Realigned {
   const Element* output;
