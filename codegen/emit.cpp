@@ -108,7 +108,7 @@ void write_identity(KernelWriter& kernel) {
                                              ? kernel.parameter(kernel.program.input_count).type
                                              : "_type_reduce");
   out.line("  kiln::Total<_type_reduce> kiln_identity;");
-  out.line("  kiln_identity.value = static_cast<_type_reduce>(KilnIdentity(");
+  out.line("  kiln::value_of(kiln_identity) = static_cast<_type_reduce>(KilnIdentity(");
   out.user_code("identity", code.identity, "));");
 }
 
@@ -135,11 +135,11 @@ void write_finish(KernelWriter& kernel) {
       "  const auto kiln_finish = [&](_type_reduce a, const kiln::Owned<KilnLaunch>& kiln_at, int "
       "kiln_lane) {{");
   for (int at = kernel.program.input_count; at < kernel.program.parameter_count(); ++at) {
-    out.line("    {0}& {1} = kiln_data_{1}[kiln::as_signed(kiln_at.offset({2}, kiln_lane))];",
+    out.line("    {0}& {1} = kiln_data_{1}[kiln::as_signed(kiln_at({2}, kiln_lane))];",
              kernel.parameter(at).type, kernel.parameter(at).name, kernel.track_of(at));
   }
   if (kernel.kept_position_track() >= 0) {
-    out.line("    [[maybe_unused]] const ptrdiff_t _i = kiln_at.offset({}, kiln_lane);",
+    out.line("    [[maybe_unused]] const ptrdiff_t _i = kiln_at({}, kiln_lane);",
              kernel.kept_position_track());
   }
   out.user_code("post_map_expr", kernel.code().post_map_expr, ";");

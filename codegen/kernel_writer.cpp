@@ -9,6 +9,7 @@
 #include "codegen/dialect.hpp"
 #include "codegen/emit.hpp"
 #include "codegen/schedule.hpp"
+#include "codegen/tokenizer.hpp"
 
 namespace kiln::codegen {
 
@@ -176,7 +177,18 @@ void KernelWriter::open_element(std::string_view name) {
 }
 
 void KernelWriter::write_call(std::string_view head) {
-  out.line("  {},\n      {});", head, fmt::format("{}", fmt::join(operands_, ",\n      ")));
+  const std::string call =
+      fmt::format("  {},\n      {});", head, fmt::format("{}", fmt::join(operands_, ",\n      ")));
+  // The user's code is all above, and may have made a macro of a name such as `rows`.
+  const std::vector<Token> tokens = tokenize(call);
+  std::set<std::string_view> at_risk;
+  for (std::size_t at = 1; at < tokens.size(); ++at) {
+    if (tokens[at - 1] == "::" &&
+        std::ranges::binary_search(program.usage.identifiers, tokens[at].text))
+      at_risk.insert(tokens[at].text);
+  }
+  for (const std::string_view name : at_risk) out.line("#undef {}", name);
+  out.line("{}", call);
 }
 
 std::string KernelWriter::finish(std::string_view head) && {

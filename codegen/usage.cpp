@@ -227,9 +227,10 @@ class Reader {
     return !aliases_.contains("i") && body_.always("i", [&](int at) {
       const Token& before = body_[at - 1];
       const Token& after = body_[at + 1];
-      const bool is_argument = is_one_of(before, {"(", ","}) && is_one_of(after, {")", ","});
+      const bool may_bind =
+          is_one_of(before, {"(", ",", "=", "{"}) && is_one_of(after, {")", ",", ";", "}"});
       return !assigns(after) && !is_one_of(before, {"++", "--", "&"}) && !before.is_identifier() &&
-             (!is_argument || aliases_.empty());
+             (!may_bind || aliases_.empty());
     });
   }
 

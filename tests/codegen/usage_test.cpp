@@ -72,8 +72,8 @@ TEST_CASE("pointers leave memory only when that is surely safe") {
   CHECK(only_at_i("y[i] = sin(i) * x[i]"));
   CHECK(only_at_i("y[i] = y[i] & x[i]"));
   for (const char* const unsafe :
-       {"y[i] = x[i + 1]", "y[i] = *x", "++i; y[i] = x[i]", "atomicAdd(&y[i], x[i])",
-        "for (int i = 0; i < 3; ++i) y[i] = x[i]"}) {
+       {"y[i] = x[i + 1]", "y[i] = *x", "++i; y[i] = x[i]", "size_t& j = i; ++j; y[i] = x[i]",
+        "atomicAdd(&y[i], x[i])", "for (int i = 0; i < 3; ++i) y[i] = x[i]"}) {
     INFO(unsafe);
     CHECK_FALSE(only_at_i(unsafe));
   }

@@ -81,6 +81,14 @@ TEST_CASE("an accumulator may be large, with constructors of its own") {
   CHECK(high.item().as<int>() == 1000);
 }
 
+TEST_CASE("the preamble may make macros of ordinary names") {
+  ReductionDefinition definition = sum_definition();
+  definition.preamble =
+      "#define rows 1\n#define value 2\n#define offset 3\n#define vector 4\n#define run 5";
+  definition.post_map_expr = "y = a + rows + value + offset + vector + run";
+  CHECK(engine().reduction(definition)(counting<int>({4})).item().as<int>() == 21);
+}
+
 TEST_CASE("a reduction may write into its own input") {
   const Array x = counting<int>({3, 3});
   engine().reduction(sum_definition())(x, x.index({2}), axis(1));

@@ -68,7 +68,8 @@ struct Owned {
   Index slid;     ///< Elements by which it slid back along the fastest kept axis.
   Index repeats;  ///< Leading lanes whose outputs belong to another thread.
 
-  KILN_DEVICE Index offset(int track, int lane = 0) const {
+  /// The offset of a lane's output on a track.
+  KILN_DEVICE Index operator()(int track, int lane = 0) const {
     return launch->kept.offset(track, flat) + (lane - slid) * launch->kept.lane_step[track];
   }
 };
@@ -105,9 +106,8 @@ struct Reduce {
     const Index terms[] = {(has_term(launch, first, at % slots)
                                 ? first + at % slots * launch.slot_distance.divisor
                                 : first)...};
-    (operand.load(
-         at, Spot<Index>{owned[at / slots].offset(track) + launch.terms.offset(track, terms[at]),
-                         launch.terms.lane_step[track]}),
+    (operand.load(at, Spot<Index>{owned[at / slots](track) + launch.terms.offset(track, terms[at]),
+                                  launch.terms.lane_step[track]}),
      ...);
   }
 
@@ -127,8 +127,8 @@ struct Reduce {
                                        const Map& map, const Combine& combine,
                                        Operands&... operands) {
     const auto& leftovers = owned.launch->leftovers;
-    (operands.load_one(Spot<Index>{owned.offset(Operands::own_track) +
-                                   leftovers.offset(Operands::own_track, flat)}),
+    (operands.load_one(
+         Spot<Index>{owned(Operands::own_track) + leftovers.offset(Operands::own_track, flat)}),
      ...);
     total.add(map(operands.value(0, 0)...), combine);
   }

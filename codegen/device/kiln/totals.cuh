@@ -36,6 +36,12 @@ struct Total : Cell<Value> {
   }
 };
 
+/// For generated source, where `value` may be one of the user's macros.
+template <typename Value>
+KILN_DEVICE Value& value_of(Total<Value>& total) {
+  return total.value;
+}
+
 /// A running value for a reduction with no identity. It starts from the first term.
 template <typename Value>
 struct OptionalTotal : Cell<Value> {
