@@ -83,7 +83,6 @@ std::string emit_tiled(KernelWriter kernel) {
   return std::move(kernel).finish(call);
 }
 
-/// With none named, it is the first output's type, widened to 32 bits.
 void write_accumulator_type(KernelWriter& kernel) {
   if (!kernel.code().reduce_type.empty()) {
     kernel.out.line("using _type_reduce =");
@@ -91,9 +90,8 @@ void write_accumulator_type(KernelWriter& kernel) {
     return;
   }
   const DType output = kernel.variant.bindings[kernel.program.input_count].dtype;
-  const bool widens = size_of(output) < 4 && output != DType::boolean;
-  kernel.out.line("using _type_reduce = {};",
-                  c_type_of(widens ? *find_dtype(kind_of(output), 4) : output));
+
+  kernel.out.line("using _type_reduce = {};", c_type_of(default_accumulator(output)));
 }
 
 /// A widened accumulator's identity is built in the output's type, where "-1" may mean 255.

@@ -110,6 +110,11 @@ void check_parameters(const Program& program) {
 
 }  // namespace
 
+DType default_accumulator(DType output) {
+  if (size_of(output) >= 4 || output == DType::boolean) return output;
+  return *find_dtype(kind_of(output), 4);
+}
+
 bool Program::sees_rank() const {
   return usage.coordinates || std::ranges::any_of(usage.parameters, &ParameterUsage::as_array);
 }

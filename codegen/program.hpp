@@ -68,6 +68,9 @@ struct Program {
   bool sees_rank() const;
 };
 
+/// What a reduction accumulates in if it names no type: its first output's, widened to 32 bits.
+DType default_accumulator(DType output);
+
 /// Checks the name and the parameter lists, and reads what the code needs.
 Program lower(const Definition& definition);
 

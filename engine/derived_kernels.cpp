@@ -63,8 +63,9 @@ std::string value_in_whole(const Program& program, Sees sees, std::string_view t
 
 std::string accumulator_of(const ReductionParts& parts) {
   const std::string& named = parts.program.code.reduce_type;
-  return named.empty() ? std::string(codegen::c_type_of(default_accumulator(parts.first_output)))
-                       : named;
+  return named.empty()
+             ? std::string(codegen::c_type_of(codegen::default_accumulator(parts.first_output)))
+             : named;
 }
 
 /// What the part and the finish have in common.
@@ -87,11 +88,6 @@ ReductionDefinition common_part(const ReductionParts& parts, std::string_view su
 
 }  // namespace
 
-DType default_accumulator(DType output) {
-  if (size_of(output) >= 4 || output == DType::boolean) return output;
-  return *find_dtype(kind_of(output), 4);
-}
-
 Definition map_part(const ElementwiseDefinition& map, const Program& program) {
   ElementwiseDefinition part = map;
   part.name += "_part";
@@ -108,7 +104,7 @@ Definition ReductionParts::part() const {
   if (const auto* const pointers = std::get_if<PointerReductionDefinition>(&definition)) {
     PointerReductionDefinition part = *pointers;
     const std::string_view type = codegen::c_type_of(first_output);
-    part.dtype_out = default_accumulator(first_output);
+    part.dtype_out = codegen::default_accumulator(first_output);
     if (part.dtype_out == first_output) return part;
     if (part.arguments.empty()) part.arguments = fmt::format("const {} *in", type);
     if (!program.code.identity.empty()) {

@@ -18,9 +18,6 @@ struct DerivedKernels {
   std::int64_t total_bytes = 0;
 };
 
-/// The type that a reduction accumulates in when its definition names none.
-DType default_accumulator(DType output);
-
 /// A map with two more inputs: its first position, and the size of the whole loop.
 Definition map_part(const ElementwiseDefinition& map, const codegen::Program& program);
 

@@ -30,7 +30,7 @@ const DerivedKernels& derive(KernelState& kernel, const std::vector<DType>& dtyp
                                dtypes[kernel.program.input_count], wide};
     DerivedKernels derived{std::make_shared<KernelState>(kernel.engine, parts.part()),
                            std::make_shared<KernelState>(kernel.engine, parts.finish()),
-                           size_of(default_accumulator(parts.first_output))};
+                           size_of(codegen::default_accumulator(parts.first_output))};
     if (kernel.program.code.reduce_type.empty()) return derived;
 
     KernelState measure(kernel.engine, parts.measure());
@@ -82,7 +82,7 @@ void PartialReduction::reduce(std::span<const Argument> inputs, const CallOption
   Array output = first_bytes(totals).index({part});
   if (program_.is_pointer_form) {
     if (accumulate) fail(ErrorKind::value, "{}: its parts cannot share a total", program_.name);
-    output = Access::reinterpret(output, default_accumulator(dtypes_.back()));
+    output = Access::reinterpret(output, codegen::default_accumulator(dtypes_.back()));
   } else {
     for (int at = program_.input_count; at < program_.parameter_count(); ++at) {
       arguments.emplace_back(zero_of(dtypes_[at]));
