@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/kiln.h>
+#include <kiln/function.hpp>
 #include <kiln/kiln.hpp>
 
 #include <string_view>
@@ -26,7 +27,12 @@ struct kiln_array {
   kiln::Array value;
 };
 struct kiln_kernel {
-  std::variant<kiln::Kernel, kiln::RawKernel> value;
+  /// A function belongs to no engine, so the one that runs it on host arrays is kept beside it.
+  struct Function {
+    kiln::Function function;
+    kiln::Engine engine;
+  };
+  std::variant<kiln::Kernel, kiln::RawKernel, Function> value;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -60,7 +66,9 @@ kiln_status create(Handle** result, const Make& make) noexcept {
   });
 }
 
-inline EngineOptions& get(kiln_options* options) { return given(options, "the options handle")->value; }
+inline EngineOptions& get(kiln_options* options) {
+  return given(options, "the options handle")->value;
+}
 inline const Engine& get(const kiln_engine* engine) { return given(engine, "the engine")->value; }
 inline const Stream& get(const kiln_stream* stream) { return given(stream, "the stream")->value; }
 inline const Array& get(const kiln_array* array) { return given(array, "the array")->value; }

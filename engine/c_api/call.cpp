@@ -15,12 +15,13 @@ using Value = std::variant<std::monostate, Array, Scalar, Bytes>;
 struct kiln_call {  // NOLINT(readability-identifier-naming): the C header names it.
   kiln_kernel kernel;
   std::vector<Value> values{};
-  CallOptions options{};
+  FunctionOptions options{};
   std::optional<RawLaunch> geometry{};
   std::vector<Array> outputs{};
   // Kept between launches, which then allocate nothing.
   std::vector<Argument> arguments{};
   std::vector<RawArgument> raw_arguments{};
+  std::vector<Term> terms{};
 };
 
 namespace {
@@ -43,8 +44,7 @@ kiln_status set(kiln_call* call, int position, const Make& make) {
 template <typename Kind>
 kiln_call& of_kind(kiln_call* call, std::string_view setting) {
   if (std::holds_alternative<Kind>(given(call, "the call")->kernel.value)) return *call;
-  fail(ErrorKind::type, "{} raw kernel takes {}", std::same_as<Kind, RawKernel> ? "only a" : "no",
-       setting);
+  fail(ErrorKind::type, "this kind of kernel takes no {}", setting);
 }
 
 template <typename Target>
@@ -54,7 +54,11 @@ void collect(std::span<const Value> values, const std::string& name, std::vector
     if (const auto* const array = std::get_if<Array>(&value)) {
       targets.emplace_back(*array);
     } else if (const auto* const scalar = std::get_if<Scalar>(&value)) {
-      targets.emplace_back(*scalar);
+      if constexpr (std::same_as<Target, Term>) {
+        targets.push_back(Term::weak(*scalar));
+      } else {
+        targets.emplace_back(*scalar);
+      }
     } else if (std::holds_alternative<std::monostate>(value)) {
       fail(ErrorKind::type, "{}: argument {} was not set", name, targets.size());
     } else if constexpr (std::same_as<Target, RawArgument>) {
@@ -75,6 +79,14 @@ void launch(kiln_call& call, const RawKernel& kernel, const Stream* stream) {
   collect(call.values, kernel.name(), call.raw_arguments);
   call.geometry->stream = stream;
   kernel.launch(*call.geometry, call.raw_arguments);
+}
+
+void launch(kiln_call& call, const kiln_kernel::Function& kernel, const Stream* stream) {
+  collect(call.values, kernel.function.name(), call.terms);
+  call.options.stream = stream;
+  call.options.engine = &kernel.engine;
+  call.outputs.clear();
+  call.outputs = kernel.function.launch(call.terms, call.options);
 }
 
 Dim3 to_dim3(const unsigned* sizes) { return {sizes[0], sizes[1], sizes[2]}; }
@@ -101,7 +113,8 @@ kiln_status kiln_call_set_integer(kiln_call* call, int position, int64_t value) 
 
 kiln_status kiln_call_set_scalar(kiln_call* call, int position, const char* dtype,
                                  const void* value) {
-  return set(call, position, [&] { return Scalar::load(to_dtype(dtype), given(value, "the value")); });
+  return set(call, position,
+             [&] { return Scalar::load(to_dtype(dtype), given(value, "the value")); });
 }
 
 kiln_status kiln_call_set_bytes(kiln_call* call, int position, const void* bytes, size_t size) {
@@ -121,17 +134,17 @@ kiln_status kiln_call_set_axes(kiln_call* call, int count, const int64_t* axes, 
 }
 
 kiln_status kiln_call_set_size(kiln_call* call, int64_t size) {
-  return guard([&] { of_kind<Kernel>(call, "a size").options.size = size; });
+  return guard([&] { of_kind<Kernel>(call, "size").options.size = size; });
 }
 
 kiln_status kiln_call_set_range(kiln_call* call, int64_t start, int64_t stop, int64_t step) {
-  return guard([&] { of_kind<Kernel>(call, "a range").options.range = Slice{start, stop, step}; });
+  return guard([&] { of_kind<Kernel>(call, "range").options.range = Slice{start, stop, step}; });
 }
 
 kiln_status kiln_call_set_grid(kiln_call* call, const unsigned grid[3], const unsigned block[3],
                                unsigned shared_bytes) {
   return guard([&] {
-    of_kind<RawKernel>(call, "a grid").geometry = RawLaunch{
+    of_kind<RawKernel>(call, "grid").geometry = RawLaunch{
         to_dim3(given(grid, "the grid")), to_dim3(given(block, "the block")), shared_bytes};
   });
 }
@@ -147,7 +160,8 @@ kiln_status kiln_call_output(const kiln_call* call, int index, kiln_array** arra
   return create(array, [&] {
     const std::vector<Array>& outputs = given(call, "the call")->outputs;
     if (index < 0 || index >= std::ssize(outputs)) {
-      fail(ErrorKind::index, "there is no output {}: the latest launch created {}", index, outputs.size());
+      fail(ErrorKind::index, "there is no output {}: the latest launch created {}", index,
+           outputs.size());
     }
     return outputs[index];
   });

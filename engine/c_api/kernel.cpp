@@ -12,6 +12,9 @@ std::string or_empty(const char* text) { return text != nullptr ? text : ""; }
 decltype(kiln_kernel::value) from_file(const Engine& engine, const KernelFile& file,
                                        const char* name) {
   const KernelEntry& entry = file.find(given(name, "the name"));
+  if (const std::optional<Function> function = function_of(entry)) {
+    return kiln_kernel::Function{*function, engine};
+  }
   if (const auto* const raw = std::get_if<RawDefinition>(&entry.definition)) {
     return engine.raw_module(*raw).function(name);
   }
@@ -46,6 +49,15 @@ kiln_status kiln_kernel_raw(const kiln_engine* engine, const char* name, const c
                             kiln_kernel** kernel) {
   return create(kernel, [&] {
     return get(engine).raw_kernel(given(code, "the code"), given(name, "the name"));
+  });
+}
+
+kiln_status kiln_kernel_fused(const kiln_engine* engine, const char* name, const char* in_params,
+                              const char* expression, kiln_kernel** kernel) {
+  return create(kernel, [&] {
+    const FusedDefinition definition{given(name, "the name"), or_empty(in_params),
+                                     given(expression, "the expression")};
+    return kiln_kernel::Function{fuse(definition), get(engine)};
   });
 }
 

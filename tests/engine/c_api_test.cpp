@@ -102,10 +102,26 @@ TEST_CASE_METHOD(Fixture, "C: a raw kernel takes a struct", "[c]") {
   ok(kiln_call_set_array(call, 0, x));
   ok(kiln_call_set_bytes(call, 1, line, sizeof line));
   refused(kiln_call_launch(call, nullptr), KILN_ERROR_VALUE, "kiln_call_set_grid");
-  refused(kiln_call_set_size(call, 4), KILN_ERROR_TYPE, "no raw kernel takes a size");
+  refused(kiln_call_set_size(call, 4), KILN_ERROR_TYPE, "takes no size");
   ok(kiln_call_set_grid(call, grid, block, 0));
   ok(kiln_call_launch(call, nullptr));
   CHECK(read(x) == std::vector{3, 5, 7, 9});
+}
+
+TEST_CASE_METHOD(Fixture, "C: ufuncs and fused expressions", "[c]") {
+  start();
+  if (GENERATE(false, true)) {
+    ok(kiln_kernel_fused(engine, "k", "T x, T step", "x + step * min(x)", &kernel));
+    ok(kiln_call_create(kernel, &call));
+  } else {
+    parse(R"("kind": "ufunc", "loops": ["ii->i", "ll->l"], "operation": "out0 = in0 + in1")");
+  }
+  ok(kiln_call_set_array(call, 0, x));
+  ok(kiln_call_set_integer(call, 1, 10));
+  ok(kiln_call_launch(call, nullptr));
+  OwnedArray result;
+  ok(kiln_call_output(call, 0, &result));
+  CHECK(read(result) == std::vector{11, 12, 13, 14});
 }
 
 TEST_CASE_METHOD(Fixture, "C: a DLPack tensor is deleted once, and only if it was taken", "[c]") {

@@ -1,9 +1,9 @@
 // Kiln's C ABI, for C99 and for any language that can call C.
 //
 // Objects are opaque handles. Each that a function gives is the caller's to release, in any order,
-// and releasing null does nothing. A function that fails returns a status other than KILN_OK, leaves
-// its results untouched and sets kiln_last_error(). A null stream is the legacy default stream.
-// Dtypes go by NumPy's names, such as "float32".
+// and releasing null does nothing. A function that fails returns a status other than KILN_OK,
+// leaves its results untouched and sets kiln_last_error(). A null stream is the legacy default
+// stream. Dtypes go by NumPy's names, such as "float32".
 #pragma once
 
 // NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this is C.
@@ -145,6 +145,10 @@ KILN_API kiln_status kiln_kernel_reduction(const kiln_engine* engine, const char
 /// The `extern "C" __global__` function `name` in `code`.
 KILN_API kiln_status kiln_kernel_raw(const kiln_engine* engine, const char* name, const char* code,
                                      kiln_kernel** kernel);
+/// `expression` is in NumPy's syntax, as "e = exp(x); e / sum(e)". Scalars promote as Python's do.
+KILN_API kiln_status kiln_kernel_fused(const kiln_engine* engine, const char* name,
+                                       const char* in_params, const char* expression,
+                                       kiln_kernel** kernel);
 /// A kernel of any kind, with every field, from the `size` bytes of a kernel file or a bundle.
 KILN_API kiln_status kiln_kernel_parse(const kiln_engine* engine, const char* name,
                                        const void* bytes, size_t size, kiln_kernel** kernel);
