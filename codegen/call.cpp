@@ -66,7 +66,8 @@ class ShapeBinder {
            *options_.block_size);
     }
     if (options_.size && *options_.size < 0) {
-      fail(ErrorKind::value, "{}: size is {}, but cannot be negative", program_.name, *options_.size);
+      fail(ErrorKind::value, "{}: size is {}, but cannot be negative", program_.name,
+           *options_.size);
     }
   }
 
@@ -123,7 +124,8 @@ class ShapeBinder {
         const Operand& earlier = arguments_[other];
         if (!earlier.is_scalar && earlier.shape == array.shape &&
             is_fortran_contiguous(earlier) != is_fortran_contiguous(array)) {
-          fail(ErrorKind::layout, "{}: one of arguments '{}' and '{}' is in C order, and one in F order",
+          fail(ErrorKind::layout,
+               "{}: one of arguments '{}' and '{}' is in C order, and one in F order",
                program_.name, name(other), name(at));
         }
       }
@@ -166,7 +168,8 @@ class ShapeBinder {
              axis, rank);
       }
       const std::int64_t index = axis < 0 ? axis + rank : axis;
-      if (reduced[index]) fail(ErrorKind::value, "{}: axis {} is given twice", program_.name, index);
+      if (reduced[index])
+        fail(ErrorKind::value, "{}: axis {} is given twice", program_.name, index);
       reduced[index] = true;
     }
     return reduced;

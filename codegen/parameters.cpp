@@ -55,7 +55,7 @@ std::optional<DType> find_c_type_name(std::string_view spelling) {
     if (spelling == unqualified(c_type_of(entry.dtype))) return entry.dtype;
   }
   constexpr std::pair<std::string_view, DType> aliases[] = {
-      {"size_t", DType::uint64}, {"ptrdiff_t", DType::int64},        {"half", DType::float16},
+      {"size_t", DType::uint64},  {"ptrdiff_t", DType::int64},        {"half", DType::float16},
       {"__half", DType::float16}, {"__nv_bfloat16", DType::bfloat16},
   };
   for (const auto& [alias, dtype] : aliases) {
@@ -91,8 +91,8 @@ Parameter parse_c_declaration(const Declaration& declaration) {
     parameter.dtype = find_c_type_name(unqualified(parameter.type));
   }
   if (!parameter.dtype) {
-    fail(ErrorKind::type, "parameter '{}' has the type '{}', which matches no dtype", parameter.name,
-         parameter.type);
+    fail(ErrorKind::type, "parameter '{}' has the type '{}', which matches no dtype",
+         parameter.name, parameter.type);
   }
   return parameter;
 }

@@ -14,7 +14,8 @@ Slice::Selection Slice::select(std::int64_t extent) const {
   const auto place = [&](std::int64_t position) {
     return std::clamp(position < 0 ? position + extent : position, lowest, highest);
   };
-  const auto [near_end, far_end] = forward ? std::pair(lowest, highest) : std::pair(highest, lowest);
+  const auto [near_end, far_end] =
+      forward ? std::pair(lowest, highest) : std::pair(highest, lowest);
   const std::int64_t first = start ? place(*start) : near_end;
   const std::int64_t distance = (stop ? place(*stop) : far_end) - first;
   if (forward ? distance <= 0 : distance >= 0) return {0, 0};

@@ -33,7 +33,10 @@ std::vector<std::string_view> suspects(const codegen::Program& program,
 void launch_checked(const codegen::Program& program, std::span<const Argument> arguments,
                     std::span<const Array> created, void* fault, const StreamState& stream,
                     const std::function<void()>& launch) {
-  if (stream.capture_status().state != runtime::CaptureState::none) return launch();
+  if (stream.capture_status().state != runtime::CaptureState::none) {
+    launch();
+    return;
+  }
   BoundsFault found{};
   stream.engine().wait([&](runtime::Device& device) {
     // Every launch of a module reports through the same variable.

@@ -45,7 +45,7 @@ std::shared_ptr<Capture> Capture::of(StreamState& stream) {
     capture = known = std::make_shared<Capture>();
   }
   stream.engine().device().give_to_capture(
-      stream.handle(), {nullptr, [id = id](void* /*nothing*/) { orphan(id); }});
+      stream.handle(), {nullptr, [ended = id](void* /*nothing*/) { orphan(ended); }});
   return capture;
 }
 

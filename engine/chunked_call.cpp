@@ -28,8 +28,11 @@ bool surely_overwrites(const codegen::Program& program, const std::string& name)
 class ChunkedCall {
  public:
   ChunkedCall(KernelState& kernel, const codegen::BoundCall& call,
-              std::span<const Argument> arguments, int passed, const CallOptions& options)
-      : kernel_(kernel), call_(call), arguments_(arguments.begin(), arguments.end()), options_(options) {
+              std::span<const Argument> arguments, int passed, CallOptions options)
+      : kernel_(kernel),
+        call_(call),
+        arguments_(arguments.begin(), arguments.end()),
+        options_(std::move(options)) {
     kept_.flip();
     // A reduction's outputs keep the loop's rank, as every other array does.
     options_.keepdims = program_.is_reduction && !program_.is_pointer_form;
@@ -55,7 +58,10 @@ class ChunkedCall {
     const Chunks chunks(call_.loop_shape, order_, [&](const Dims& extents) {
       return everything_.bytes(extents) <= chunk_bytes_;
     });
-    if (program_.is_reduction && (sees_whole || chunks.count(call_.reduced) > 1)) return reduce();
+    if (program_.is_reduction && (sees_whole || chunks.count(call_.reduced) > 1)) {
+      reduce();
+      return;
+    }
     run_each(chunks, sees_whole);
   }
 
@@ -96,18 +102,26 @@ class ChunkedCall {
 
   void carry(const Cargo& cargo, const Lane& lane, const Box& box,
              const std::function<void(std::span<const Argument>)>& work) const {
-    const Array buffer = view_external(
-        {.data = workspace_.index({lane.number}).data(), .dtype = DType::uint8, .shape = {chunk_bytes_}},
-        &lane.state());
+    const Array buffer = view_external({.data = workspace_.index({lane.number}).data(),
+                                        .dtype = DType::uint8,
+                                        .shape = {chunk_bytes_}},
+                                       &lane.state());
     cargo.carry(lane, buffer, box, order_, arguments_, work);
   }
 
   /// Each chunk has outputs of its own.
   void run_each(const Chunks& chunks, bool sees_whole) {
-    KernelState& kernel = sees_whole ? *kernel_.derived("map", [&] {
-      const auto& map = std::get<ElementwiseDefinition>(kernel_.definition);
-      return DerivedKernels{std::make_shared<KernelState>(kernel_.engine, map_part(map, program_))};
-    }).part : kernel_;
+    KernelState& kernel =
+        sees_whole
+            ? *kernel_
+                   .derived("map",
+                            [&] {
+                              const auto& map = std::get<ElementwiseDefinition>(kernel_.definition);
+                              return DerivedKernels{std::make_shared<KernelState>(
+                                  kernel_.engine, map_part(map, program_))};
+                            })
+                   .part
+            : kernel_;
     Lanes lanes(*kernel_.engine, chunks.count(kept_));
     reserve(lanes);
     lanes.for_each(chunks.count(kept_), [&](const Lane& lane, std::int64_t index) {
@@ -127,7 +141,8 @@ class ChunkedCall {
   /// The shape of the results that the chunks with these extents add to.
   Dims result_of(Dims extents) const {
     if (program_.is_pointer_form) return {};
-    for (int axis = 0; axis < extents.size(); ++axis) extents[axis] = kept_[axis] ? extents[axis] : 1;
+    for (int axis = 0; axis < extents.size(); ++axis)
+      extents[axis] = kept_[axis] ? extents[axis] : 1;
     return extents;
   }
 
@@ -135,7 +150,8 @@ class ChunkedCall {
   /// roundings short. Neither that nor the chunks depend on the lanes, so the bits never do.
   void reduce() {
     const PartialReduction reduction(
-        kernel_, call_, {element_count(call_.loop_shape), element_count(result_of(call_.loop_shape))});
+        kernel_, call_,
+        {element_count(call_.loop_shape), element_count(result_of(call_.loop_shape))});
     const auto totals_bytes = [&](const Dims& extents) {
       return element_count(result_of(extents)) * reduction.total_bytes();
     };
@@ -182,18 +198,19 @@ class ChunkedCall {
     Lanes lanes(*kernel_.engine, by_group ? groups : parts);
     reserve(lanes);
     if (by_group) {
-      return lanes.for_each(groups, [&](const Lane& lane, std::int64_t index) {
+      lanes.for_each(groups, [&](const Lane& lane, std::int64_t index) {
         const Box group = chunks.move(chunks.largest(), kept_, index);
         const Array totals = new_totals(group, lane.state());
         for (std::int64_t part = 0; part < parts; ++part) add_up(lane, group, totals, part);
         finish(lane, group, totals);
       });
+      return;
     }
     for (std::int64_t index = 0; index < groups; ++index) {
       const Box group = chunks.move(chunks.largest(), kept_, index);
       const Array totals = new_totals(group, kernel_.engine->stream(options_.stream));
-      lanes.for_each(parts,
-                     [&](const Lane& lane, std::int64_t part) { add_up(lane, group, totals, part); });
+      lanes.for_each(
+          parts, [&](const Lane& lane, std::int64_t part) { add_up(lane, group, totals, part); });
       lanes.for_each(1, [&](const Lane& lane, std::int64_t) { finish(lane, group, totals); });
     }
   }

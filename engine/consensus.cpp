@@ -44,13 +44,15 @@ Report attempt(const std::function<std::string()>& step, std::exception_ptr& thr
 Report judge(const std::string& kernel, const std::vector<Report>& reports) {
   const auto failed = std::ranges::find_if(reports, &Report::has_failed);
   if (failed != reports.end()) {
-    return {failed->kind, fmt::format("on rank {}: {}", failed - reports.begin(), failed->text.data())};
+    return {failed->kind,
+            fmt::format("on rank {}: {}", failed - reports.begin(), failed->text.data())};
   }
   const auto odd = std::ranges::find_if(
       reports, [&](const Report& report) { return report.hash != reports[0].hash; });
   if (odd == reports.end()) return {};
-  return {ErrorKind::value, fmt::format("{}: rank 0 has {}, but rank {} has {}", kernel,
-                                        reports[0].text.data(), odd - reports.begin(), odd->text.data())};
+  return {ErrorKind::value,
+          fmt::format("{}: rank 0 has {}, but rank {} has {}", kernel, reports[0].text.data(),
+                      odd - reports.begin(), odd->text.data())};
 }
 
 }  // namespace

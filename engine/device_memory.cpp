@@ -69,7 +69,10 @@ void* DeviceMemory::take_from_host(std::size_t bytes, StreamHandle stream) const
 void DeviceMemory::free(const Block& block, StreamHandle stream) noexcept {
   if (block.address == nullptr) return;
   if (settings_.memory_limit > 0 && !block.is_scratch) bytes_held_ -= block.bytes;
-  if (!settings_.allocator) return device_.free(block.address, stream);
+  if (!settings_.allocator) {
+    device_.free(block.address, stream);
+    return;
+  }
   try {
     settings_.allocator->free(block.address, runtime::padded_size(block.bytes),
                               static_cast<std::uintptr_t>(stream));
@@ -88,7 +91,8 @@ std::shared_ptr<void> DeviceMemory::share(const Block& block) {
   return {block.address, [this, block](void* /*address*/) {
             try {
               if (device_.capture_status({}).state != runtime::CaptureState::none) {
-                return retire(block);
+                retire(block);
+                return;
               }
               free(block, {});
             } catch (const std::exception& error) {

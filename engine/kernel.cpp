@@ -71,9 +71,9 @@ const detail::DerivedKernels& detail::KernelState::derived(
     const std::scoped_lock lock(mutex_);
     if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
   }
-  DerivedKernels made = make();  // It may wait for the device, so it holds no lock.
+  const DerivedKernels made = make();  // It may wait for the device, so it holds no lock.
   const std::scoped_lock lock(mutex_);
-  return derived_.try_emplace(key, std::move(made)).first->second;
+  return derived_.try_emplace(key, made).first->second;
 }
 
 std::vector<Array> Kernel::launch(std::span<const Argument> arguments,

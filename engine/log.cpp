@@ -25,9 +25,9 @@ class HostSink final : public spdlog::sinks::base_sink<std::mutex> {
 
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {  // NOLINT(*-identifier-naming)
-    const LogLevel level = message.level >= spdlog::level::warn   ? LogLevel::warn
-                           : message.level == spdlog::level::info ? LogLevel::info
-                                                                  : LogLevel::debug;
+    LogLevel level = LogLevel::debug;
+    if (message.level == spdlog::level::info) level = LogLevel::info;
+    if (message.level >= spdlog::level::warn) level = LogLevel::warn;
     sink_(level, {message.payload.data(), message.payload.size()});
   }
   void flush_() override {}  // NOLINT(*-identifier-naming)

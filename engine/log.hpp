@@ -11,8 +11,8 @@ class logger;  // NOLINT(readability-identifier-naming): spdlog's name.
 
 namespace kiln::detail {
 
-/// Messages to stderr, or to the host's sink. Copies share one logger, which is Kiln's own: a host that uses spdlog keeps
-/// its registry and its settings to itself.
+/// Messages to stderr, or to the host's sink. Copies share one logger, which is Kiln's own: a host
+/// that uses spdlog keeps its registry and its settings to itself.
 class Log {
  public:
   using Sink = std::function<void(LogLevel, std::string_view)>;

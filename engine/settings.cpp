@@ -46,7 +46,8 @@ DeviceChoice parse_device(std::string_view text) {
   fail(ErrorKind::value, "KILN_DEVICE: '{}' is no device; use auto, cuda, cuda:N or cpu", text);
 }
 
-std::uint64_t choose_size(std::optional<std::uint64_t> option, const char* name, const char* fallback) {
+std::uint64_t choose_size(std::optional<std::uint64_t> option, const char* name,
+                          const char* fallback) {
   if (option) return *option;
   const std::string text = variable(name).value_or(fallback);
   const std::size_t unit = std::string_view("KkMmGg").find(text.back());
@@ -124,7 +125,8 @@ Settings resolve(EngineOptions options) {
                                            : is_switched("KILN_SCHEDULES", "auto", "general"),
       .memory_limit = choose_size(options.memory_limit, "KILN_MEMORY_LIMIT", "0"),
       .copy_threads = choose_copy_threads(options.copy_threads),
-      .check_bounds = options.check_bounds ? *options.check_bounds : is_switched("KILN_CHECK_BOUNDS", "0", "1"),
+      .check_bounds =
+          options.check_bounds ? *options.check_bounds : is_switched("KILN_CHECK_BOUNDS", "0", "1"),
       .context = options.context,
       .allocator = std::move(options.allocator),
       .run_blocking = std::move(options.run_blocking),

@@ -1,5 +1,5 @@
-// Each rank reduces its shard to totals in the user's accumulator. Rank 0 combines them and runs the
-// post-map, and the others take its result, so even ranks on unlike devices get the same bits.
+// Each rank reduces its shard to totals in the user's accumulator. Rank 0 combines them and runs
+// the post-map, and the others take its result, so even ranks on unlike devices get the same bits.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <kiln/sharded.hpp>
@@ -32,7 +32,8 @@ class ShardedCall {
     together([&] { return bind(); });
     terms_.resize(group_.size);
     const std::span<std::byte> counts = std::as_writable_bytes(std::span(terms_));
-    group_.gather(std::as_bytes(std::span(&own_terms_, 1)), counts.first(is_root() ? counts.size() : 0));
+    group_.gather(std::as_bytes(std::span(&own_terms_, 1)),
+                  counts.first(is_root() ? counts.size() : 0));
     group_.broadcast(counts);
 
     together([&] { return reduce_shard(); });
@@ -66,7 +67,8 @@ class ShardedCall {
     lenient.code.identity = std::string("0");
     call_ = bind_arguments(lenient, arguments_, options_);
     if (call_.loop_shape.empty() || !call_.reduced[0]) {
-      fail(ErrorKind::axis, "{}: shards are joined along axis 0, which must be reduced", program_.name);
+      fail(ErrorKind::axis, "{}: shards are joined along axis 0, which must be reduced",
+           program_.name);
     }
     for (int axis = 0; axis < call_.loop_shape.size(); ++axis) {
       if (call_.reduced[axis]) own_terms_ *= call_.loop_shape[axis];
@@ -78,24 +80,29 @@ class ShardedCall {
   /// All that the ranks must have in common.
   std::string describe() const {
     const codegen::Code& code = program_.code;
-    const std::size_t code_hash = std::hash<std::string>()(fmt::format(
-        "{} {} {} {} {} {}", code.map_expr, code.reduce_expr, code.post_map_expr, code.identity,
-        code.reduce_type, code.preamble));
+    const std::size_t code_hash = std::hash<std::string>()(
+        fmt::format("{} {} {} {} {} {}", code.map_expr, code.reduce_expr, code.post_map_expr,
+                    code.identity, code.reduce_type, code.preamble));
     std::vector<std::string_view> dtypes;
+    dtypes.reserve(call_.operands.size());
     for (const codegen::Operand& operand : call_.operands) dtypes.push_back(name_of(operand.dtype));
     Dims axes;
     for (int axis = 0; axis < call_.loop_shape.size(); ++axis) {
       if (call_.reduced[axis]) axes.push_back(axis);
     }
     return fmt::format("({}) with rows of shape {}, axes {}, a result of shape {} and code {:x}",
-                       fmt::join(dtypes, ", "), to_string(Dims(std::span(call_.loop_shape).subspan(1))),
-                       to_string(axes), to_string(result_shape_), code_hash);
+                       fmt::join(dtypes, ", "),
+                       to_string(Dims(std::span(call_.loop_shape).subspan(1))), to_string(axes),
+                       to_string(result_shape_), code_hash);
   }
 
   std::string reduce_shard() {
-    const auto terms_before = [&](int rank) { return std::reduce(terms_.begin(), terms_.begin() + rank); };
+    const auto terms_before = [&](int rank) {
+      return std::reduce(terms_.begin(), terms_.begin() + rank);
+    };
     const std::int64_t outputs = element_count(result_shape_);
-    parts_.emplace(kernel_, call_, PartialReduction::Sizes{terms_before(group_.size) * outputs, outputs});
+    parts_.emplace(kernel_, call_,
+                   PartialReduction::Sizes{terms_before(group_.size) * outputs, outputs});
     const Dims shape = parts_->totals_shape(1, result_shape_);
     own_totals_ = Array::empty_on_host(shape, DType::uint8);
     if (own_terms_ > 0) {
@@ -106,7 +113,8 @@ class ShardedCall {
       own_totals_.fill(0);
     }
     if (is_root()) {
-      all_totals_ = Array::empty_on_host(parts_->totals_shape(group_.size, result_shape_), DType::uint8);
+      all_totals_ =
+          Array::empty_on_host(parts_->totals_shape(group_.size, result_shape_), DType::uint8);
     }
     return fmt::format("an accumulator of {} bytes", parts_->total_bytes());
   }
@@ -124,9 +132,11 @@ class ShardedCall {
 
   std::string finish() {
     if (is_root()) outputs_ = parts_->finish(upload_totals(), arguments_, options_.stream);
-    for (int at = program_.input_count + std::ssize(outputs_); at < program_.parameter_count(); ++at) {
-      outputs_.push_back(at < std::ssize(arguments_) ? *arguments_[at].array()
-                                                     : allocate(result_shape_, call_.operands[at].dtype));
+    for (int at = program_.input_count + static_cast<int>(outputs_.size());
+         at < program_.parameter_count(); ++at) {
+      outputs_.push_back(at < std::ssize(arguments_)
+                             ? *arguments_[at].array()
+                             : allocate(result_shape_, call_.operands[at].dtype));
     }
     for (const Array& output : outputs_) {
       results_.push_back(is_root() ? output.download(options_.stream)

@@ -146,7 +146,8 @@ class HostCall {
     // A plain input reads as it was before the call.
     std::vector<Array> copies(passed());
     for (int at = 0; at < passed(); ++at) {
-      if (array(at) != nullptr && is_overwritten(at)) arguments[at] = copies[at] = array(at)->copy();
+      if (array(at) != nullptr && is_overwritten(at))
+        arguments[at] = copies[at] = array(at)->copy();
     }
     std::vector<Array> created;
     for (int at = passed(); at < program_.parameter_count(); ++at) {

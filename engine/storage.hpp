@@ -29,7 +29,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
     if (&stream != home_.get() && &stream != latest_guest_.load(std::memory_order_acquire)) {
       add_guest(stream);
     }
-    if (stream.recording() != nullptr) [[unlikely]] lend_to(*stream.recording());
+    if (stream.recording() != nullptr) [[unlikely]]
+      lend_to(*stream.recording());
   }
 
   /// Makes `stream` wait for every stream that has used the memory.

@@ -47,7 +47,8 @@ void StreamState::order_after(const StreamState& other) const {
     wait_for(other);
   } else if (ours.state != active || theirs.state != barred) {
     // What is left out is a captured stream that is ordered with the default one in any case.
-    fail(ErrorKind::value, "an array cannot be used outside a capture while one of its streams is being captured");
+    fail(ErrorKind::value,
+         "an array cannot be used outside a capture while one of its streams is being captured");
   }
 }
 

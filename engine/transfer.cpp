@@ -30,12 +30,12 @@ void for_each_chunk(const Array& host, const Array& device, StreamState& stream,
 
 void upload(const Array& to, const Array& from, StreamState& stream) {
   if (!is_small(from)) {
-    return for_each_chunk(
-        from, to, stream,
-        [](const Lane& lane, const Array& host, const Array& pinned, void* device) {
-          copy_on_host(pinned, host);
-          lane.upload(device, 0, host.bytes());
-        });
+    for_each_chunk(from, to, stream,
+                   [](const Lane& lane, const Array& host, const Array& pinned, void* device) {
+                     copy_on_host(pinned, host);
+                     lane.upload(device, 0, host.bytes());
+                   });
+    return;
   }
   const Array packed = from.is_contiguous() ? from : from.copy();
   stream.engine().wait([&](runtime::Device& device) {
@@ -45,12 +45,13 @@ void upload(const Array& to, const Array& from, StreamState& stream) {
 
 void download(const Array& to, const Array& from, StreamState& stream) {
   if (!is_small(to)) {
-    return for_each_chunk(
+    for_each_chunk(
         to, from, stream,
         [](const Lane& lane, const Array& host, const Array& pinned, const void* device) {
           lane.download(device, 0, host.bytes());
           copy_on_host(host, pinned);
         });
+    return;
   }
   const Array packed = to.is_contiguous() ? to : Array::empty_on_host(to.shape(), to.dtype());
   stream.engine().wait([&](runtime::Device& device) {

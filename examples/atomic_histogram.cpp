@@ -1,4 +1,5 @@
-// A raw kernel counts bytes. Each block fills a histogram in shared memory, then adds it to the total.
+// A raw kernel counts bytes. Each block fills a histogram in shared memory, then adds it to the
+// total.
 #include <kiln/kiln.hpp>
 
 #include <iostream>

@@ -5,8 +5,10 @@
 
 int main() try {
   const kiln::Engine engine;
-  const kiln::Kernel multiply = engine.elementwise(
-      {.name = "multiply", .in_params = "float64 x, float64 y", .out_params = "float64 z", .operation = "z = x * y"});
+  const kiln::Kernel multiply = engine.elementwise({.name = "multiply",
+                                                    .in_params = "float64 x, float64 y",
+                                                    .out_params = "float64 z",
+                                                    .operation = "z = x * y"});
   const kiln::Array x = engine.upload(std::vector{1.0, 2.0, 3.0});
   const kiln::Array y = engine.upload(std::vector{0.5, 0.25, -4.0});
 

@@ -87,12 +87,13 @@ kiln_status kiln_array_from_dlpack(const kiln_engine* engine, DLManagedTensorVer
   });
 }
 
-kiln_status kiln_array_to_dlpack(const kiln_array* array,
-                                 const kiln_stream* stream, DLManagedTensorVersioned** tensor) {
+kiln_status kiln_array_to_dlpack(const kiln_array* array, const kiln_stream* stream,
+                                 DLManagedTensorVersioned** tensor) {
   return guard([&] {
     given(tensor, "the place for the result");
     const Array& lent = get(array);
-    if (std::ranges::any_of(lent.strides(), [&](int64_t stride) { return stride % size_of(lent.dtype()) != 0; })) {
+    if (std::ranges::any_of(lent.strides(),
+                            [&](int64_t stride) { return stride % size_of(lent.dtype()) != 0; })) {
       fail(ErrorKind::layout, "DLPack cannot describe strides that are not whole elements");
     }
     const std::optional<int> gpu = lent.gpu();

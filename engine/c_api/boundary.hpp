@@ -62,6 +62,7 @@ template <typename Handle, typename Make>
 kiln_status create(Handle** result, const Make& make) noexcept {
   return guard([&] {
     given(result, "the place for the result");
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guard() catches it.
     *result = new Handle{make()};
   });
 }

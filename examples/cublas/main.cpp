@@ -34,7 +34,8 @@ float length_of_layer(cudaStream_t native, cublasHandle_t blas, float* weights, 
   const kiln::Stream stream = engine.borrow_stream(reinterpret_cast<std::uintptr_t>(native));
   const kiln::Kernel identity =
       engine.elementwise({"identity", "int32 n", "float32 w", "w = i / n == i % n"});
-  const kiln::Kernel alternate = engine.elementwise({"alternate", "", "float32 x", "x = i % 2 ? 2 : -2"});
+  const kiln::Kernel alternate =
+      engine.elementwise({"alternate", "", "float32 x", "x = i % 2 ? 2 : -2"});
   const kiln::Kernel relu_length = engine.reduction(
       {"relu_length", "T x", "T y", "x > 0 ? x * x : 0", "a + b", "y = sqrt(a)", "0"});
 

@@ -117,7 +117,9 @@ class CpuDevice final : public Device {
   }
 
   void begin_capture(StreamHandle stream) override { Recording::begin(stream); }
-  std::unique_ptr<Graph> end_capture(StreamHandle stream) override { return Recording::end(stream); }
+  std::unique_ptr<Graph> end_capture(StreamHandle stream) override {
+    return Recording::end(stream);
+  }
 
   void give_to_capture(StreamHandle stream, std::shared_ptr<void> gift) override {
     queue(stream, [held = std::move(gift)] {});

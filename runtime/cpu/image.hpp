@@ -31,7 +31,9 @@ inline std::string entry_symbol(std::string_view kernel) {
 }
 
 /// The variable that holds its kiln_cpu::ParameterSizes.
-inline std::string sizes_symbol(std::string_view kernel) { return "sizes_of_" + entry_symbol(kernel); }
+inline std::string sizes_symbol(std::string_view kernel) {
+  return "sizes_of_" + entry_symbol(kernel);
+}
 
 /// The name under which a name expression's kernel is found.
 inline std::string lowered_name(std::size_t expression) {

@@ -52,7 +52,8 @@ CpuModule::CpuModule(std::string_view image) {
     const auto variable = global(entry_symbol(name));
     const auto entry = variable ? *static_cast<const kiln_cpu::Entry*>(variable->address) : nullptr;
     const auto sizes = global(sizes_symbol(name));
-    if (entry && sizes) kernels_[name] = {name, entry, static_cast<const unsigned*>(sizes->address)};
+    if (entry && sizes)
+      kernels_[name] = {name, entry, static_cast<const unsigned*>(sizes->address)};
   };
   // As on CUDA, a kernel that is not `extern "C"` is found only through a name expression.
   for (const Symbol& symbol : symbols) {

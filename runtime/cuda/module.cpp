@@ -101,7 +101,8 @@ void RetiredModules::unload() noexcept {
   });
 }
 
-CudaModule::CudaModule(const Context& context, RetiredModules& retired, std::string_view image) : context_(context), retired_(retired) {
+CudaModule::CudaModule(const Context& context, RetiredModules& retired, std::string_view image)
+    : context_(context), retired_(retired) {
   const std::string copy(image);  // A cubin must be aligned, and PTX must end in a zero.
   char log[2048] = "";
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -119,8 +120,8 @@ CudaModule::~CudaModule() { retired_.add(handle_); }
 
 std::optional<FunctionHandle> CudaModule::function(const std::string& name) {
   CUfunction handle = nullptr;
-  const CUresult result =
-      context_.run_beside_captures([&] { return driver.module_get_function(&handle, handle_, name.c_str()); });
+  const CUresult result = context_.run_beside_captures(
+      [&] { return driver.module_get_function(&handle, handle_, name.c_str()); });
   if (result == CUDA_ERROR_NOT_FOUND || name.empty()) return std::nullopt;
   check(result, "cannot load a kernel");
   const std::scoped_lock lock(mutex_);

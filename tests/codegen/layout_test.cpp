@@ -24,7 +24,8 @@ std::set<std::int64_t> bytes_of(const Operand& array) {
   for (std::int64_t at = 0; at < array.shape[0] * array.shape[1] * size_of(array.dtype); ++at) {
     const std::int64_t element = at / size_of(array.dtype);
     bytes.insert(static_cast<std::int64_t>(array.address) + at % size_of(array.dtype) +
-                 element / array.shape[1] * array.strides[0] + element % array.shape[1] * array.strides[1]);
+                 element / array.shape[1] * array.strides[0] +
+                 element % array.shape[1] * array.strides[1]);
   }
   return bytes;
 }
@@ -55,7 +56,8 @@ TEST_CASE("indices are wide if a count or an offset needs it") {
 
 TEST_CASE("dividing by multiplying is exact") {
   constexpr std::uint64_t top = (1U << 31) - 1;
-  for (const std::uint64_t divisor : std::initializer_list<std::uint64_t>{1, 2, 3, 7, 641, 65537, 1 << 30, top}) {
+  for (const std::uint64_t divisor :
+       std::initializer_list<std::uint64_t>{1, 2, 3, 7, 641, 65537, 1 << 30, top}) {
     LaunchWords words(false);
     words.add_divider(static_cast<std::int64_t>(divisor));
     std::uint32_t divider[3];
@@ -72,18 +74,23 @@ TEST_CASE("arrays overlap only if they share a byte") {
   const auto draw = [&] {
     const DType dtype = below(2) == 0 ? DType::uint8 : DType::float32;
     const std::int64_t size = size_of(dtype);
-    return Operand{dtype, false, {1 + below(4), 1 + below(4)}, {size * (below(25) - 12), size * (below(7) - 3)},
+    return Operand{dtype,
+                   false,
+                   {1 + below(4), 1 + below(4)},
+                   {size * (below(25) - 12), size * (below(7) - 3)},
                    static_cast<std::uintptr_t>(1024 + size * below(12))};
   };
   int disagreements = 0;
   for (int round = 0; round < 3000; ++round) {
     const Operand a = draw();
     const Operand b = draw();
-    const bool expected = std::ranges::any_of(bytes_of(a), [other = bytes_of(b)](auto byte) { return other.contains(byte); });
+    const bool expected = std::ranges::any_of(
+        bytes_of(a), [other = bytes_of(b)](auto byte) { return other.contains(byte); });
     disagreements += overlaps(a, b) != expected;
   }
   CHECK(disagreements == 0);
-  CHECK_FALSE(overlaps({DType::uint8, false, {1 << 20, 500}, {1000, 1}, 0}, {DType::uint8, false, {1 << 20, 500}, {1000, 1}, 500}));
+  CHECK_FALSE(overlaps({DType::uint8, false, {1 << 20, 500}, {1000, 1}, 0},
+                       {DType::uint8, false, {1 << 20, 500}, {1000, 1}, 500}));
 }
 
 }  // namespace kiln::codegen

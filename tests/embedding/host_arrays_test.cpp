@@ -79,10 +79,10 @@ TEST_CASE("an output that may be left alone keeps its old values") {
 }
 
 TEST_CASE("a chunk sees the whole loop's i and size, and whole raw arrays") {
-  check_like_device(Map{"place", "T x, raw T table", "T y, raw T count",
-                        "y = x + i * _ind.size() + table[i % 7]; atomicAdd(&count[0], 1)"},
-                    {scattered({299, 301}).transpose(), scattered({7}), scattered({301, 299}),
-                     scattered({1})});
+  check_like_device(
+      Map{"place", "T x, raw T table", "T y, raw T count",
+          "y = x + i * _ind.size() + table[i % 7]; atomicAdd(&count[0], 1)"},
+      {scattered({299, 301}).transpose(), scattered({7}), scattered({301, 299}), scattered({1})});
 }
 
 TEST_CASE("an input that the output overlaps reads as it was") {
@@ -95,12 +95,11 @@ TEST_CASE("an input that the output overlaps reads as it was") {
 }
 
 TEST_CASE("PyCUDA's forms run in chunks") {
+  check_like_device(PointerElementwiseDefinition{"add", "const long *x, long *y", "y[i] += x[i]"},
+                    {scattered({50'000}), scattered({50'000})});
   check_like_device(
-      PointerElementwiseDefinition{"add", "const long *x, long *y", "y[i] += x[i]"},
-      {scattered({50'000}), scattered({50'000})});
-  check_like_device(PointerReductionDefinition{"sum", DType::int16, "0", "a + b", "x[i] % 3",
-                                               "const long *x"},
-                    {scattered({50'000})});
+      PointerReductionDefinition{"sum", DType::int16, "0", "a + b", "x[i] % 3", "const long *x"},
+      {scattered({50'000})});
 }
 
 TEST_CASE("a chunked reduction runs its post-map once, on any axes") {

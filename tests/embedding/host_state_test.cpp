@@ -118,8 +118,9 @@ TEST_CASE("an engine works in the host's own context, and leaves the current one
   REQUIRE(DRIVER(cuMemAlloc)(&memory, 3 * sizeof(int)) == CUDA_SUCCESS);
   DRIVER(cuCtxPopCurrent)(nullptr);
   {
-    const Engine guest = engine_with(
-        [&](EngineOptions& options) { options.context = reinterpret_cast<std::uintptr_t>(context); });
+    const Engine guest = engine_with([&](EngineOptions& options) {
+      options.context = reinterpret_cast<std::uintptr_t>(context);
+    });
     const Array y = guest.wrap({reinterpret_cast<void*>(memory), DType::int32, {3}});
     const Kernel increment = guest.elementwise(increment_definition());
     increment(guest.upload(Ints{1, 2, 3}), y);

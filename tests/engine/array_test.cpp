@@ -60,7 +60,8 @@ TEST_CASE("values are copied between any views, on the host or the device") {
   }
   check_fails(ErrorKind::type, {"int32", "float32"}, [&] { x.to_vector<float>(); });
   check_fails(ErrorKind::value, {"[2, 3]", "[3, 2]"}, [&] { x.copy_from(on_host); });
-  check_fails(ErrorKind::value, {"read-only"}, [&] { Array::on_host(std::as_const(host)).fill(1); });
+  check_fails(ErrorKind::value, {"read-only"},
+              [&] { Array::on_host(std::as_const(host)).fill(1); });
   check_fails(ErrorKind::overflow, {"int32"}, [&] { x.fill(1LL << 40); });
 }
 

@@ -27,7 +27,8 @@ TEST_CASE("0-d arrays have one element and empty ones none") {
 }
 
 TEST_CASE("several outputs are all returned") {
-  const Kernel divide = map_kernel("T x, T y", "T quotient, T remainder", "quotient = x / y; remainder = x % y");
+  const Kernel divide =
+      map_kernel("T x, T y", "T quotient, T remainder", "quotient = x / y; remainder = x % y");
   const auto [quotient, remainder] = divide.call<2>(counting<int>({3}, 6), 4);
   CHECK(quotient.to_vector<int>() == Ints{1, 1, 2});
   CHECK(remainder.to_vector<int>() == Ints{2, 3, 0});
@@ -35,7 +36,8 @@ TEST_CASE("several outputs are all returned") {
 }
 
 TEST_CASE("plain inputs are read as they were before the call") {
-  const Kernel butterfly = map_kernel("T p, T q", "T sum, T difference", "sum = p + q; difference = p - q");
+  const Kernel butterfly =
+      map_kernel("T p, T q", "T sum, T difference", "sum = p + q; difference = p - q");
   const Array p = counting<int>({2}, 10);
   const Array q = counting<int>({2}, 1);
   butterfly(p, q, p, q);
@@ -51,7 +53,8 @@ TEST_CASE("plain inputs are read as they were before the call") {
 
 TEST_CASE("an operand stays in memory when the code or another array can see it there") {
   const Array x = counting<int>({9});
-  const Kernel next = map_kernel("T x", "T y", "y = after(x)", "T after(const T& v) { return (&v)[1]; }");
+  const Kernel next =
+      map_kernel("T x", "T y", "y = after(x)", "T after(const T& v) { return (&v)[1]; }");
   CHECK(next(x.slice(0, {.stop = 8})).to_vector<int>() == Ints{1, 2, 3, 4, 5, 6, 7, 8});
 
   const Array y = engine().zeros({8}, DType::int32);
@@ -68,8 +71,8 @@ TEST_CASE("code that sees its thread runs element i on thread i") {
 
 TEST_CASE("a PyCUDA kernel takes vectors only if each pointer appears as p[i]") {
   const auto access_bytes = [](std::string operation) {
-    const Kernel kernel = engine().kernel(
-        PointerElementwiseDefinition{.arguments = "int *x, int *y", .operation = std::move(operation)});
+    const Kernel kernel = engine().kernel(PointerElementwiseDefinition{
+        .arguments = "int *x, int *y", .operation = std::move(operation)});
     const Array y = counting<int>({6}, 1);
     kernel(counting<int>({6}), y);
     CHECK(y.to_vector<int>() == Ints{0, 2, 6, 12, 20, 30});
@@ -117,7 +120,9 @@ TEST_CASE("a compile error points into the user's own string") {
 }
 
 TEST_CASE("a macro among the options cannot reach Kiln's own headers") {
-  const Kernel kernel = engine().elementwise({.in_params = "T x", .out_params = "T y", .operation = "y = x * lanes + rank",
+  const Kernel kernel = engine().elementwise({.in_params = "T x",
+                                              .out_params = "T y",
+                                              .operation = "y = x * lanes + rank",
                                               .options = {"-Dlanes=3", "-Drank"}});
   CHECK(kernel(counting<int>({2})).to_vector<int>() == Ints{1, 4});
 }

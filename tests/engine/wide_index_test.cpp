@@ -21,7 +21,8 @@ TEST_CASE("few elements, more than 2^32 bytes apart") {
   const Array values = counting<std::uint8_t>({300, 65}).transpose();
   spread.copy_from(values);
   const Array reversed = spread.slice(0, {.step = -1});
-  CHECK(reversed.to_vector<std::uint8_t>() == values.slice(0, {.step = -1}).to_vector<std::uint8_t>());
+  CHECK(reversed.to_vector<std::uint8_t>() ==
+        values.slice(0, {.step = -1}).to_vector<std::uint8_t>());
 
   ReductionDefinition definition = sum_definition();
   definition.out_params = "int32 y";

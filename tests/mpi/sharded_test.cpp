@@ -83,12 +83,13 @@ TEST_CASE("sharded reductions") {
     const float big = rank == 0 ? 1e9F : 0.F;
     const Array terms = engine->upload(std::vector{big, 0.25F, rank == last ? -1e9F : 0.F});
     const Array total = engine->upload(std::vector{10.F + static_cast<float>(rank)}, {});
-    CHECK(value_of<double>(reduce(engine->reduction(definition), {terms, total})) == 10 + 0.25 * ranks);
+    CHECK(value_of<double>(reduce(engine->reduction(definition), {terms, total})) ==
+          10 + 0.25 * ranks);
   }
 
   SECTION("PyCUDA's form") {
-    const Kernel largest = engine->kernel(
-        PointerReductionDefinition{.dtype_out = DType::int64, .neutral = "-1", .reduce_expr = "max(a, b)"});
+    const Kernel largest = engine->kernel(PointerReductionDefinition{
+        .dtype_out = DType::int64, .neutral = "-1", .reduce_expr = "max(a, b)"});
     CHECK(value_of<std::int64_t>(reduce(largest, {shard})) == count - 1);
   }
 
@@ -107,7 +108,8 @@ TEST_CASE("sharded reductions") {
                 [&] { reduce(engine->reduction(broken), {shard}); });
 
     const Array output = engine->zeros({}, DType::int64);
-    const Array guarded = engine->wrap({.data = output.data(), .dtype = DType::int64, .writable = rank != last});
+    const Array guarded =
+        engine->wrap({.data = output.data(), .dtype = DType::int64, .writable = rank != last});
     check_fails(ErrorKind::value, {culprit, "read-only"}, [&] { reduce(sum, {shard, guarded}); });
     check_sum_works();
   }

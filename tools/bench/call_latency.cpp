@@ -30,7 +30,8 @@ namespace {
 
 /// A hand-written launch of an empty kernel with a map's arguments, with its context current.
 std::function<void()> bare_launch(const Engine& engine) {
-  CUfunction function = load_by_hand(engine, "extern \"C\" __global__ void nothing(float*, float*, float*, int) {}", "nothing");
+  CUfunction function = load_by_hand(
+      engine, "extern \"C\" __global__ void nothing(float*, float*, float*, int) {}", "nothing");
   return [function, launch = driver<decltype(cuLaunchKernel)>("cuLaunchKernel")] {
     void* nowhere = nullptr;
     void* arguments[] = {&nowhere, &nowhere, &nowhere, &nowhere};

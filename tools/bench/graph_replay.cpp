@@ -20,7 +20,8 @@ std::function<void()> capture_by_hand(const Engine& engine, const Array& x, cons
     extern "C" __global__ void increment(float* x, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;
       if (i < n) x[i] += 1;
-    })", "increment");
+    })",
+                                     "increment");
   auto* const native = reinterpret_cast<CUstream>(stream.handle());
   void* data = x.data();
   int count = elements;
@@ -35,7 +36,8 @@ std::function<void()> capture_by_hand(const Engine& engine, const Array& x, cons
   }
   driver<decltype(cuStreamEndCapture)>("cuStreamEndCapture")(native, &graph);
   driver<decltype(cuGraphInstantiateWithFlags)>("cuGraphInstantiateWithFlags")(&instance, graph, 0);
-  return [=, launch = driver<decltype(cuGraphLaunch)>("cuGraphLaunch")] { launch(instance, native); };
+  return
+      [=, launch = driver<decltype(cuGraphLaunch)>("cuGraphLaunch")] { launch(instance, native); };
 }
 
 }  // namespace

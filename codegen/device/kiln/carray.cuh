@@ -13,7 +13,8 @@ __device__ double2 kiln_bounds_spare;
 
 namespace kiln {
 
-/// Null, unless bounds are checked and `index` is outside them: then an element to use in its place.
+/// Null, unless bounds are checked and `index` is outside them: then an element to use in its
+/// place.
 KILN_DEVICE void* catch_stray([[maybe_unused]] const void* data, [[maybe_unused]] int axis,
                               [[maybe_unused]] ptrdiff_t index, [[maybe_unused]] ptrdiff_t extent) {
 #ifdef KILN_CHECK_BOUNDS

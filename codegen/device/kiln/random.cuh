@@ -60,8 +60,8 @@ KILN_DEVICE Batch<Real> uniform(const Draw& draw, Real low, Real high) {
 
 /// Box and Muller's transform. The radius takes every bit of its word, for the sake of the tails.
 KILN_DEVICE void to_normals(unsigned radial, unsigned angular, float* pair) {
-  // On these ranges the hardware's logarithm, sine and cosine are good to about 2^-21, and they keep
-  // the kernel within the instructions that a store's time allows.
+  // On these ranges the hardware's logarithm, sine and cosine are good to about 2^-21, and they
+  // keep the kernel within the instructions that a store's time allows.
   const float squared = fmaxf(-2 * __logf(fmaf(radial, 0x1p-32F, 0x1p-33F)), 0x1p-32F);
   const float radius = squared * rsqrtf(squared);
   __sincosf(int(angular) * (3.14159265F * 0x1p-31F), &pair[1], &pair[0]);

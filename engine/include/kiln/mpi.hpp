@@ -1,9 +1,9 @@
 // Kiln on MPI. It is all in this header, so one build of Kiln serves whichever MPI the host uses.
 #pragma once
 
+#include <mpi.h>
 #include <kiln/kiln.hpp>
 #include <kiln/sharded.hpp>
-#include <mpi.h>
 
 #include <initializer_list>
 #include <string>
@@ -34,7 +34,8 @@ inline ProcessGroup group_of(MPI_Comm communicator) {
   detail::check(MPI_Comm_size(communicator, &group.size));
   group.gather = [=](std::span<const std::byte> mine, std::span<std::byte> all) {
     const int count = detail::count_of(mine);
-    detail::check(MPI_Gather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, 0, communicator));
+    detail::check(
+        MPI_Gather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, 0, communicator));
   };
   group.broadcast = [=](std::span<std::byte> bytes) {
     detail::check(MPI_Bcast(bytes.data(), detail::count_of(bytes), MPI_BYTE, 0, communicator));
@@ -46,7 +47,8 @@ inline ProcessGroup group_of(MPI_Comm communicator) {
 inline int local_rank(MPI_Comm communicator) {
   MPI_Comm machine = MPI_COMM_NULL;
   int rank = 0;
-  detail::check(MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+  detail::check(
+      MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
   detail::check(MPI_Comm_rank(machine, &rank));
   detail::check(MPI_Comm_free(&machine));
   return rank;

@@ -69,7 +69,7 @@ constexpr ParameterSizes<> sizes_for(...) { return {}; }
 }  // namespace kiln_cpu
 
 /// Defines the variables in which the device finds the trampoline and sizes of the kernel `...`.
-#define KILN_CPU_ENTRY(symbol, ...) \
+#define KILN_CPU_ENTRY(symbol, ...)                                                          \
   extern "C" const kiln_cpu::Entry symbol = kiln_cpu::entry_for<(__VA_ARGS__)>(__VA_ARGS__); \
   extern "C" const auto sizes_of_##symbol = kiln_cpu::sizes_for(__VA_ARGS__);
 
