@@ -29,7 +29,7 @@ Share deal(std::int64_t packs, std::initializer_list<int> choices, int fewest_th
     const std::int64_t threads = needed <= warp ? power_above(needed) : round_up(needed, warp);
     // A later choice must gain an eighth.
     if (threads <= most_threads && slots <= most_slots &&
-        (!best || 8 * slots * threads <= 7 * best->slots * best->threads)) {
+        (!best || threads * slots * 8 <= best->threads * best->slots * 7)) {
       best = {slots, threads};
     }
   }

@@ -97,7 +97,7 @@ class Tracer {
 
   std::string_view take_word() {
     sees("");
-    const auto end = std::ranges::find_if(
+    const auto* const end = std::ranges::find_if(
         rest_, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
     const std::string_view word(rest_.begin(), end);
     rest_.remove_prefix(word.size());

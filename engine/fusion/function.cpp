@@ -57,7 +57,8 @@ class CallKey {
  public:
   CallKey(const FunctionState& function, const EngineState& engine, std::span<const Outline> terms,
           std::size_t input_count, const FunctionOptions& options) {
-    add(&function, &engine, options.ddof, options.casting, options.keepdims,
+    add(reinterpret_cast<std::uintptr_t>(&function), reinterpret_cast<std::uintptr_t>(&engine),
+        options.ddof, options.casting, options.keepdims,
         options.dtype ? static_cast<char>(*options.dtype) : char{-1},
         static_cast<char>(options.axes ? options.axes->size() : -1),
         static_cast<char>(terms.size()));
@@ -74,9 +75,7 @@ class CallKey {
 
  private:
   void add(const auto&... fields) {
-    ((std::memcpy(bytes_ + size_, static_cast<const void*>(&fields), sizeof fields),
-      size_ += sizeof fields),
-     ...);
+    ((std::memcpy(bytes_ + size_, &fields, sizeof fields), size_ += sizeof fields), ...);
   }
 
   /// Numbers the extents in the order in which they first appear.

@@ -114,7 +114,8 @@ void assign(const Array& target, const Array& source, const Stream* stream) {
   Array values = source;
   while (values.rank() > target.rank() && values.shape()[0] == 1) values = values.index({0});
   if (values.dtype() == target.dtype() && values.shape() == target.shape()) {
-    return target.copy_from(values, stream);
+    target.copy_from(values, stream);
+    return;
   }
   FunctionOptions options;
   options.casting = Casting::unsafe;

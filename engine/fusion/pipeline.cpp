@@ -60,9 +60,12 @@ class Partitioner {
       return other.loop == job.loop && other.reduced == job.reduced &&
              other.outputs.size() < most_outputs_a_kernel;
     });
-    if (sibling == jobs.end()) return jobs.push_back(std::move(job));
-    sibling->outputs.push_back(job.outputs.front());
-    sibling->reductions.merge(job.reductions);
+    if (sibling == jobs.end()) {
+      jobs.push_back(std::move(job));
+    } else {
+      sibling->outputs.push_back(job.outputs.front());
+      sibling->reductions.merge(job.reductions);
+    }
   }
 
   /// The kernel that would compute `target`, once the reductions added to `needed` are stored.

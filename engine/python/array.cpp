@@ -107,15 +107,20 @@ void copy_into(const Array& target, nb::handle source, nb::handle given_stream) 
 
 void assign(const Array& array, nb::handle key, nb::handle value) {
   const Array target = array.index(to_subscripts(key));
-  if (to_scalar(value)) return fill(target, value);
   const CallStream stream;
-  if (const Array* own = find_array(value)) return np::assign(target, *own, stream.get());
-  if (is_numpy_array(value)) return np::assign(target, HostView(value).array(), stream.get());
-  if (const auto foreign = import_array(value, stream, Tenure::one_call)) {
+  if (to_scalar(value)) {
+    fill(target, value);
+  } else if (const Array* own = find_array(value)) {
+    np::assign(target, *own, stream.get());
+  } else if (is_numpy_array(value)) {
+    np::assign(target, HostView(value).array(), stream.get());
+  } else if (const auto foreign = import_array(value, stream, Tenure::one_call)) {
     np::assign(target, foreign->array, stream.get());
-    return hand_back(*foreign, stream);
+    hand_back(*foreign, stream);
+  } else {
+    const nb::object values = as_device_array(value, numpy_dtype(array.dtype()));
+    np::assign(target, *find_array(values), stream.get());
   }
-  np::assign(target, *find_array(as_device_array(value, numpy_dtype(array.dtype()))), stream.get());
 }
 
 /// Takes `f(2, 3)` and `f((2, 3))` alike.

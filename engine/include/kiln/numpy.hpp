@@ -149,15 +149,14 @@ concept TensorOperands = (np::Tensor<Lhs> || np::Tensor<Rhs>) && std::convertibl
     return np::function(lhs, rhs);                   \
   }
 
-#define KILN_UPDATING_OPERATOR(op, function)                                \
-  KILN_OPERATOR(op, function)                                               \
-  inline const Array& operator op##=(const Array & lhs, const Term & rhs) { \
-    np::function(lhs, rhs, lhs);                                            \
-    return lhs;                                                             \
-  }                                                                         \
-  inline Expr& operator op##=(Expr & lhs, const Term & rhs) {               \
-    lhs.update(np::function(lhs, rhs));                                     \
-    return lhs;                                                             \
+#define KILN_UPDATING_OPERATOR(op, function)                       \
+  KILN_OPERATOR(op, function)                                      \
+  inline Array operator op##=(const Array& lhs, const Term& rhs) { \
+    return np::function(lhs, rhs, lhs);                            \
+  }                                                                \
+  inline Expr& operator op##=(Expr & lhs, const Term & rhs) {      \
+    lhs.update(np::function(lhs, rhs));                            \
+    return lhs;                                                    \
   }
 
 KILN_UPDATING_OPERATOR(+, add)
