@@ -4,7 +4,8 @@ function(kiln_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
                          $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    target_compile_options(${target} PRIVATE -Wno-array-bounds) # A false alarm inside fmt 9.
+    # False alarms inside fmt 9.
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow)
   endif()
   set_target_properties(${target} PROPERTIES
     COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS}

@@ -40,7 +40,6 @@ struct Source {
   std::vector<std::string> kernels;
   /// Kernels to be fetched by a C++ expression, as "scale<float>".
   std::vector<std::string> name_expressions;
-  bool line_info = false;  ///< Ties the PTX to source lines, for inspection.
 };
 
 struct Binary {

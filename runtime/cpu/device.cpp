@@ -168,7 +168,8 @@ class CpuDevice final : public Device {
     const Kernel& kernel = *reinterpret_cast<const Kernel*>(function);
     check_geometry(kernel.name, geometry, {max_block_threads, max_shared_bytes});
     if (const auto recording = Recording::of(stream)) {
-      return recording->add(saved_launch(kernel, geometry, arguments));
+      recording->add(saved_launch(kernel, geometry, arguments));
+      return;
     }
     run_grid({kernel, geometry, arguments});
   }

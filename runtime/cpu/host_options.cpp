@@ -44,7 +44,6 @@ std::vector<std::string> host_options(const Source& source, bool is_clang) {
     options.insert(options.end(), {"-fno-gnu-unique", "-fno-extern-tls-init",
                                    "-fno-isolate-erroneous-paths-dereference"});
   }
-  if (source.line_info) options.emplace_back("-g");
   for (const Option& option : parse_options(source.options)) translate(option, options);
   return options;
 }

@@ -42,7 +42,7 @@ std::vector<std::string> options_for(const Nvrtc& nvrtc, const Source& source, T
   if (!is_chosen("-std")) options.emplace_back("-std=c++17");
   // NVRTC's own cache loads the driver, and drops ptxas's report on a hit.
   if (nvrtc.is_at_least(12, 9)) options.emplace_back("--no-cache");
-  if (source.line_info) options.emplace_back("-lineinfo");
+
   for (const Option& option : chosen) options.push_back(option.spelling());
   // Among include folders it is the first that wins.
   for (const auto& folder : nvrtc.include_folders) options.push_back("-I" + folder.string());

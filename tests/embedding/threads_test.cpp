@@ -21,7 +21,7 @@ TEST_CASE("threads open one engine, and share its kernels, arrays and streams", 
   const std::shared_future x =
       std::async([&] { return shared.upload(std::vector<int>(5000, 1)); }).share();
   check_on_threads([&](int thread) {
-    const auto warming = increment.warm_up({{DType::float32, Dims{9}}});
+    [[maybe_unused]] const auto warming = increment.warm_up({{DType::float32, Dims{9}}});
     bool is_right = true;
     for (int round = 0; round < 10; ++round) {
       const Stream stream = thread % 2 == 0 ? shared.create_stream(true) : shared.default_stream();

@@ -134,7 +134,7 @@ TEST_CASE("NVRTC gives a cubin, its PTX and ptxas's report, with IEEE arithmetic
   CHECK(contains(compile_for_gpu(with_options(scale, {"--use_fast_math"})).ptx, ".ftz"));
 
   runtime::Source traced = scale;
-  traced.line_info = true;
+  traced.options = {"-lineinfo"};
   CHECK(contains(compile_for_gpu(traced).ptx, ".loc\t"));
   check_fails(ErrorKind::compile, {"--nonsense"},
               [] { compile_for_gpu(with_options(scale, {"--nonsense"})); });

@@ -23,15 +23,16 @@ ArgumentSpec permuted(DType dtype, const Dims& shape, const Dims& order) {
 }
 
 /// The last input decides the output's dtype, and the first its shape.
-Case map(std::string name, std::string in_params, std::string operation,
+Case map(const std::string& name, std::string in_params, std::string operation,
          std::vector<ArgumentSpec> arguments) {
   arguments.push_back(array(arguments.back().dtype, *arguments.front().shape));
   return {name, ElementwiseDefinition{name, std::move(in_params), "T z", std::move(operation)},
           std::move(arguments)};
 }
 
-Case sum(std::string name, std::string in_params, std::string map_expr, std::string post_map_expr,
-         std::vector<ArgumentSpec> arguments, DType output, const Dims& axes) {
+Case sum(const std::string& name, std::string in_params, std::string map_expr,
+         std::string post_map_expr, std::vector<ArgumentSpec> arguments, DType output,
+         const Dims& axes) {
   Dims kept;
   const Dims shape = *arguments.front().shape;
   for (int axis = 0; axis < shape.size(); ++axis) {
@@ -44,9 +45,8 @@ Case sum(std::string name, std::string in_params, std::string map_expr, std::str
           std::move(arguments), axes};
 }
 
-Case l2_norm(std::string name, const Dims& shape, const Dims& axes) {
-  return sum(std::move(name), "T x", "x * x", "z = sqrt(a)", {array(float32, shape)}, float32,
-             axes);
+Case l2_norm(const std::string& name, const Dims& shape, const Dims& axes) {
+  return sum(name, "T x", "x * x", "z = sqrt(a)", {array(float32, shape)}, float32, axes);
 }
 
 }  // namespace

@@ -136,8 +136,8 @@ class Drawer {
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       const bool is_complex = inputs[at].dtype == DType::complex128;
       const bool to_complex = result == DType::complex128;
-      const std::string_view cast =
-          is_complex == to_complex ? "" : (is_complex ? "real" : "double");
+      std::string_view cast;
+      if (is_complex != to_complex) cast = is_complex ? "real" : "double";
       if (at > 0) expression += fmt::format(" {} ", sign);
       expression += fmt::format("{}(x{})", cast, at);
     }

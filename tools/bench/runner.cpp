@@ -81,6 +81,7 @@ void Runner::compile(const std::vector<Case>& cases, bool general_too) const {
 
 Result Runner::run(const Case& test, bool check) const {
   std::vector<Array> arrays;
+  arrays.reserve(test.arguments.size());
   for (const ArgumentSpec& spec : test.arguments) arrays.push_back(make_array(spec, arrays.size()));
   std::vector<Argument> arguments(arrays.begin(), arrays.end());
   const CallOptions options = options_of(test);

@@ -18,7 +18,7 @@ constexpr const char* kernels = R"json({"kernels": [
    "types": {"T": ["float16", "float32", "float64", "int32", "int64"]}},
   {"name": "l2norm", "kind": "reduction", "in_params": "T x", "out_params": "T y",
    "map_expr": "x * x", "reduce_expr": "a + b", "post_map_expr": "y = sqrt(a)", "identity": "0",
-   "types": {"T": ["float16", "float32", "float64", "int32", "int64"]}}]})json";
+   "types": {"T": ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]}}]})json";
 
 }  // namespace
 
