@@ -21,6 +21,7 @@ class HostCall {
 
   std::vector<Array> run() {
     refuse_in_capture(stream_, "call a kernel with host arrays");
+    refuse_overlapping_writes();
     if (streamed_bytes() <= chunk_bytes(kernel_) || element_count(call_.loop_shape) == 0) {
       return run_whole();
     }
@@ -43,6 +44,22 @@ class HostCall {
   int passed() const { return static_cast<int>(arguments_.size()); }
   const codegen::Parameter& parameter(int at) const { return program_.parameters[at]; }
   const Array* array(int at) const { return arguments_[at].array(); }
+
+  /// Each view has a copy of its own on the device, so the last to come back would undo the others.
+  void refuse_overlapping_writes() const {
+    for (int at = 0; at < passed(); ++at) {
+      for (int other = 0; other < at && parameter(at).is_written; ++other) {
+        if (!parameter(other).is_written || is_same_view(*array(at), *array(other)) ||
+            !codegen::overlaps(operand_of(*array(at)), operand_of(*array(other)))) {
+          continue;
+        }
+        fail(ErrorKind::value,
+             "{}: host arrays '{}' and '{}' overlap, and both may be written; upload their memory "
+             "first, or declare one an input or const",
+             program_.name, parameter(other).name, parameter(at).name);
+      }
+    }
+  }
 
   std::int64_t streamed_bytes() const {
     std::int64_t bytes = 0;

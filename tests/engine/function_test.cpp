@@ -47,7 +47,7 @@ TEST_CASE("a lambda is fused, with one result or several") {
   const std::vector<ArgumentSpec> inputs{{DType::float16, Dims{64, 4096}}, {DType::float32}};
   CHECK(centre.plan(engine(), inputs).steps.size() == 1);
 
-  const Function range = fuse([](auto x) { return std::tuple(np::min(x), np::max(x)); });
+  const Function range = fuse([](const auto& x) { return std::tuple(np::min(x), np::max(x)); });
   const auto [low, high] = range.call<2>(counting<float>({50}, -7));
   CHECK(low.item().as<float>() == -7);
   CHECK(high.item().as<float>() == 42);

@@ -64,6 +64,16 @@ def test_a_read_only_array_is_only_read(disguise):
     assert_array_equal(x, values(9))
 
 
+def test_overlapping_views_that_may_both_be_written_are_refused():
+    memory = np.zeros(6)
+    with pytest.raises(ValueError, match="'y' and 'x' overlap"):
+        kiln.ElementwiseKernel("double *y, double *x", "y[i] = x[i] + 7")(memory[1:], memory[:-1])
+    assert_array_equal(memory, np.zeros(6))
+    halves = kiln.ElementwiseKernel("", "T even, T odd", "even = 1; odd = 2")
+    halves(memory[::2], memory[1::2])
+    assert_array_equal(memory, [1, 2, 1, 2, 1, 2])
+
+
 def test_host_and_device_arrays_do_not_mix():
     x = values(4)
     for arguments in [(x, kiln.asarray(x)), (x, x, kiln.asarray(x)), (kiln.asarray(x), x[0, ...])]:
