@@ -22,7 +22,9 @@ def create_ufunc(
 @overload
 def fuse(function: Callable[..., Any], /, *, kernel_name: str | None = None) -> ArrayFunction: ...
 @overload
-def fuse(function: None = None, /, *, kernel_name: str | None = None) -> Callable[[Callable[..., Any]], ArrayFunction]: ...
+def fuse(
+    function: None = None, /, *, kernel_name: str | None = None
+) -> Callable[[Callable[..., Any]], ArrayFunction]: ...
 def fuse(
     function: Callable[..., Any] | None = None, /, *, kernel_name: str | None = None
 ) -> ArrayFunction | Callable[[Callable[..., Any]], ArrayFunction]:
