@@ -26,7 +26,12 @@ kiln_add_test(runtime LINK kiln_runtime kiln_core kiln_dep::cuda)
 add_test(NAME runtime_fault COMMAND runtime_tests [.fault])
 kiln_add_test(embedding LINK kiln kiln_dep::cuda)
 # The library hides its insides, so these tests link the objects that it is made of.
-kiln_add_test(engine LINK $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
+set(whole_library $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
+kiln_add_test(property LINK ${whole_library})
+# The reference's loops.
+set_source_files_properties(property/buffer.cpp property/expression.cpp property/subject.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
+kiln_add_test(engine LINK ${whole_library})
 target_compile_definitions(engine_tests PRIVATE KILN_DEVICE_HEADERS_DIR="${PROJECT_SOURCE_DIR}/codegen/device")
 
 add_executable(rival_host package/rival_host.cpp)

@@ -19,10 +19,12 @@ ElementwiseDefinition mixing(bool with_position) {
                        (with_position ? " + i % 101" : "")};
 }
 
-Plan check_map(const std::array<Operand, 3>& operands, bool with_position, std::uint64_t seed) {
+/// The layout must reach the variant that it is there to test.
+void check_map(std::string_view variant, const std::array<Operand, 3>& operands,
+               bool with_position = false) {
   Plan tuned;
   for (const Engine* const runner : {&general_engine(), &engine()}) {
-    std::mt19937_64 random(seed);
+    std::mt19937_64 random;
     const auto make = [&](const Operand& operand) {
       return Mirrored(operand.dtype, operand.shape, operand.placement, random);
     };
@@ -31,7 +33,7 @@ Plan check_map(const std::array<Operand, 3>& operands, bool with_position, std::
     const Mirrored z = make(operands[2]);
     const Kernel kernel = runner->elementwise(mixing(with_position));
     tuned = kernel.plan(std::array{x.spec(), y.spec(), z.spec()}, {});
-    INFO(tuned.variant << " on " << to_string(z.host.shape()) << ", seed " << seed);
+    INFO(tuned.variant << " on " << to_string(z.host.shape()));
 
     kernel(x.device, y.device, z.device);
     for_each_element(z.host.shape(), [&](const Dims& at, std::int64_t position) {
@@ -40,15 +42,9 @@ Plan check_map(const std::array<Operand, 3>& operands, bool with_position, std::
     });
     CHECK(z.device_matches_host());
     CHECK(x.device_matches_host());
-    if (seed == 0) check_compiles_for_gpus(kernel, tuned);
+    check_compiles_for_gpus(kernel, tuned);
   }
-  return tuned;
-}
-
-/// The layout must reach the variant that it is there to test.
-void check_map(std::string_view variant, const std::array<Operand, 3>& operands,
-               bool with_position = false) {
-  CHECK(check_map(operands, with_position, 0).variant == variant);
+  CHECK(tuned.variant == variant);
 }
 
 constexpr DType u8 = DType::uint8;
@@ -102,22 +98,6 @@ TEST_CASE("a map with more axes than the tuned schedules take") {
   check_map("general flat: float32 vector, float32 vector, float32 vector",
             {{{f32, shape, {.order = {7, 6, 5, 4, 3, 2, 1, 0}}}, {f32, shape}, {f32, shape}}},
             true);
-}
-
-TEST_CASE("maps over random layouts") {
-  const std::int64_t first_seed = setting("KILN_TEST_SEED", 1);
-  for (std::int64_t seed = first_seed; seed < first_seed + setting("KILN_TEST_CASES", 24); ++seed) {
-    std::mt19937_64 random(seed);
-    const Dims shape = random_shape(random, 30000);
-    const DType dtype = random_dtype(random);
-    const auto operand = [&](const Dims& own_shape, DType own_dtype) {
-      return Operand{own_dtype, own_shape, random_placement(random, shape.size())};
-    };
-    check_map(
-        {operand(shape, dtype), operand(randomly_broadcast(random, shape), random_dtype(random)),
-         operand(shape, dtype)},
-        random() % 4 == 0, seed);
-  }
 }
 
 }  // namespace kiln::test

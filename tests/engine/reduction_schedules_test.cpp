@@ -39,14 +39,15 @@ void reduce_on_host(const Case& test, const Mirrored& x, const Mirrored& w, cons
   });
 }
 
-Plan check_reduction(const Case& test, std::uint64_t seed) {
+/// The layout must reach the variant that it is there to test.
+Plan check_reduction(std::string_view variant, const Case& test) {
   CallOptions options;
   options.axes = test.axes;
   options.keepdims = true;
   Dims result_shape = test.shape;
   for (const std::int64_t axis : test.axes) result_shape[static_cast<int>(axis)] = 1;
 
-  std::mt19937_64 random(seed);
+  std::mt19937_64 random;
   const Mirrored x(test.dtype, test.shape, test.placement, random);
   const Mirrored w(test.dtype, test.weight_shape, test.weight_placement, random);
   const Mirrored y(DType::int32, result_shape, test.output_placement, random);
@@ -54,21 +55,14 @@ Plan check_reduction(const Case& test, std::uint64_t seed) {
   for (const Engine* const runner : {&general_engine(), &engine()}) {
     const Kernel kernel = runner->reduction(weighing(test.with_positions));
     tuned = kernel.plan(std::array{x.spec(), w.spec(), y.spec()}, options);
-    INFO(tuned.variant << " on " << to_string(test.shape) << " over " << to_string(test.axes)
-                       << ", seed " << seed);
+    INFO(tuned.variant << " on " << to_string(test.shape) << " over " << to_string(test.axes));
     kernel.launch(std::array<Argument, 3>{x.device, w.device, y.device}, options);
     reduce_on_host(test, x, w, y);
     CHECK(y.device_matches_host());
-    if (seed == 0) check_compiles_for_gpus(kernel, tuned);
+    check_compiles_for_gpus(kernel, tuned);
   }
+  CHECK(tuned.variant == std::string(variant) + ", int32 memory");
   return tuned;
-}
-
-/// The layout must reach the variant that it is there to test.
-Plan check_reduction(std::string_view variant, const Case& test) {
-  Plan plan = check_reduction(test, 0);
-  CHECK(plan.variant == std::string(variant) + ", int32 memory");
-  return plan;
 }
 
 constexpr DType u8 = DType::uint8;
@@ -133,24 +127,6 @@ TEST_CASE("the columns schedule") {
                    .with_positions = true});
   check_reduction("columns 1x2x4 rank 1+1 unsplit: float32 vector, float32 vector",
                   {.dtype = f32, .shape = {2, 9001}, .axes = {0}});
-}
-
-TEST_CASE("reductions over random layouts") {
-  const std::int64_t first_seed = setting("KILN_TEST_SEED", 1);
-  for (std::int64_t seed = first_seed; seed < first_seed + setting("KILN_TEST_CASES", 24); ++seed) {
-    std::mt19937_64 random(seed);
-    Case test{.dtype = random_dtype(random), .shape = random_shape(random, 200000)};
-    const int rank = test.shape.size();
-    for (int axis = 0; axis < rank; ++axis) {
-      if (random() % 2 == 0) test.axes.push_back(axis);
-    }
-    test.placement = random_placement(random, rank);
-    test.weight_shape = randomly_broadcast(random, test.shape);
-    test.weight_placement = random_placement(random, rank);
-    test.output_placement = random_placement(random, rank);
-    test.with_positions = random() % 4 == 0;
-    check_reduction(test, seed);
-  }
 }
 
 }  // namespace kiln::test

@@ -7,15 +7,9 @@
 #include <vector>
 
 #include "tests/support/catch.hpp"
-#include "tests/support/temporary_folder.hpp"
+#include "tests/support/engine_options.hpp"
 
 namespace kiln::test {
-
-/// Options with a cache that lasts for this run of the suite.
-inline EngineOptions test_options() {
-  static const TemporaryFolder cache;
-  return {.cache_dir = cache.path()};
-}
 
 /// Never destroyed, since the driver may be gone by the time statics are.
 inline const Engine& engine() {
