@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -19,12 +20,14 @@ namespace {
 using runtime::Binary;
 using runtime::Target;
 
-// About a thousand variants. Kernels keep their loaded code, so this only serves new kernel
-// objects.
+// Kernels keep their loaded code, so this only serves new kernel objects, and saves them no more
+// than a read from disk.
 constexpr std::size_t memory_store_size = std::size_t{64} << 20;
+constexpr std::size_t most_binaries_in_memory = 512;
 
 std::size_t size_of(const Binary& binary) {
-  return binary.image.size() + binary.ptx.size() + binary.log.size();
+  return std::max(binary.image.size() + binary.ptx.size() + binary.log.size(),
+                  memory_store_size / most_binaries_in_memory);
 }
 
 /// Shows a scope on the timeline of Nsight Systems. With no profiler it does nothing.

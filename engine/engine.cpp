@@ -43,7 +43,10 @@ Stream Engine::create_stream(bool non_blocking) const {
   runtime::Device& device = state_->device();
   const runtime::StreamHandle handle = device.create_stream(non_blocking);
   const std::shared_ptr<void> owner(nullptr, [&device, handle](void*) { device.destroy(handle); });
-  return Access::make<Stream>(state_->adopt_stream(handle, owner));
+  // Arrays keep the streams that they were used on, but only a Stream can queue more work there.
+  const std::shared_ptr<detail::StreamState> state = state_->adopt_stream(handle, owner);
+  return Access::make<Stream>(std::shared_ptr<detail::StreamState>(
+      state.get(), [state](detail::StreamState* stream) { stream->release_scratch(); }));
 }
 
 Stream Engine::borrow_stream(std::uintptr_t handle, std::shared_ptr<void> owner) const {

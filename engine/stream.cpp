@@ -13,8 +13,10 @@ StreamState::StreamState(std::shared_ptr<EngineState> engine, runtime::StreamHan
       handle_(handle),
       owner_(std::move(owner)) {}
 
-StreamState::~StreamState() {
-  if (scratch_ == nullptr) return;
+StreamState::~StreamState() { release_scratch(); }
+
+void StreamState::release_scratch() noexcept {
+  if (scratch_.exchange(nullptr) == nullptr) return;
   try {
     if (capture_status().state != runtime::CaptureState::none) {
       engine_.memory().retire(scratch_block_);

@@ -40,6 +40,8 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   /// Memory for split reductions. A stream runs one kernel at a time, so they can all share it.
   /// A graph may replay on any stream, and so has its own.
   void* scratch();
+  /// Not while a call is being made on the stream.
+  void release_scratch() noexcept;
 
  private:
   EngineState& engine_;

@@ -25,6 +25,7 @@ target_compile_definitions(cache_tests PRIVATE KILN_GOLDEN_DIR="${CMAKE_CURRENT_
 kiln_add_test(runtime LINK kiln_runtime kiln_core kiln_dep::cuda)
 add_test(NAME runtime_fault COMMAND runtime_tests [.fault])
 kiln_add_test(embedding LINK kiln kiln_dep::cuda)
+kiln_add_test(soak LINK kiln kiln_dep::cuda)
 # The library hides its insides, so these tests link the objects that it is made of.
 set(whole_library $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
 kiln_add_test(property LINK ${whole_library})
