@@ -1,12 +1,15 @@
-// Elementary functions of a complex number, with C's branch cuts. The formulas for the square root,
-// tanh and the inverse functions are those of Kahan's "Branch Cuts for Complex Elementary
-// Functions".
+// Elementary functions of a complex number, with C's branch cuts, infinities and NaNs. The formulas
+// for the square root, tanh and the inverse functions are those of Kahan's "Branch Cuts for Complex
+// Elementary Functions".
 #pragma once
 
 #include <kiln/complex_type.cuh>
 
 namespace thrust {
 namespace kiln_complex {
+
+constexpr double ln_2 = 0.6931471805599453;
+constexpr double right_angle = 1.5707963267948966;
 
 template <typename Part>
 KILN_DEVICE complex<Part> times_i(const complex<Part>& value) {
@@ -17,10 +20,20 @@ KILN_DEVICE complex<Part> over_i(const complex<Part>& value) {
   return {value.imag(), -value.real()};
 }
 
-/// A product in which an exact zero outweighs an overflow.
 template <typename Part>
-KILN_DEVICE Part scaled(Part factor, Part growth) {
-  return factor == 0 ? factor * ::copysign(Part(1), growth) : factor * growth;
+KILN_DEVICE Part not_a_number() {
+  return __uint_as_float(0x7fc00000);
+}
+
+/// factor * cosh(x), or factor * sinh(x) if `is_odd`. It overflows only if the result does, and a
+/// zero factor outweighs anything.
+template <bool is_odd, typename Part>
+KILN_DEVICE Part grown(Part factor, Part x) {
+  const Part turned = is_odd ? factor * ::copysign(Part(1), x) : factor;
+  if (factor == 0) return turned;
+  if (::fabs(x) < 64) return factor * (is_odd ? ::sinh(x) : ::cosh(x));
+  const Part root = ::exp(::fabs(x) / 2);
+  return turned * (root / 2) * root;
 }
 
 /// Beyond this, the square of a float could overflow and 1 is lost beside a double.
@@ -86,7 +99,10 @@ __device__ complex<Part> exp(const complex<Part>& value) {
   const bool in_halves = value.real() > 64;
   const Part growth = ::exp(in_halves ? value.real() / 2 : value.real());
   if (value.imag() == 0) return {in_halves ? growth * growth : growth, value.imag()};
-  if (growth == 0 && !::isfinite(value.imag())) return 0;
+  if (::isinf(value.real()) && !::isfinite(value.imag())) {
+    return {growth,
+            growth == 0 ? ::copysign(growth, value.imag()) : kiln_complex::not_a_number<Part>()};
+  }
   const complex<Part> result = polar(growth, value.imag());
   return in_halves ? result * growth : result;
 }
@@ -106,9 +122,10 @@ __device__ complex<Part> log(const complex<Part>& value) {
     const Part smaller = ::fmin(::fabs(value.real()), ::fabs(value.imag()));
     return {::log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2, arg(value)};
   }
-  const bool halve = larger > 1;  // The modulus of a finite number may overflow.
-  return {::log(abs(halve ? value * Part(0.5) : value)) + Part(halve ? 0.6931471805599453 : 0),
-          arg(value)};
+  // The modulus may overflow, or be subnormal and have few digits.
+  const int shift = larger > 1 ? -1 : larger < Part(1e-30) ? 60 : 0;
+  const Part modulus = abs(value * ::ldexp(Part(1), shift));
+  return {::log(modulus) - shift * Part(kiln_complex::ln_2), arg(value)};
 }
 
 template <typename Part>
@@ -131,6 +148,15 @@ template <typename Lhs, typename Rhs, typename Part = kiln_mixed::CommonPart<Lhs
 __device__ complex<Part> pow(const Lhs& lhs, const Rhs& rhs) {
   complex<Part> base(lhs);
   const complex<Part> exponent(rhs);
+  if (exponent == 0) return 1;
+  if (base == 0) {
+    const Part part = exponent.real() > 0 ? 0 : kiln_complex::not_a_number<Part>();
+    return {part, part};
+  }
+  // A product with 1 would turn an infinity's other part into NaN.
+  if (exponent == 1) return base;
+  if (exponent == 2) return base * base;
+  if (exponent == 3) return base * (base * base);
   const Part steps = ::fabs(exponent.real());
   if (exponent.imag() == 0 && steps < 100 && steps == ::rint(steps)) {  // Exact, where it can be.
     complex<Part> result = 1;
@@ -139,25 +165,33 @@ __device__ complex<Part> pow(const Lhs& lhs, const Rhs& rhs) {
     }
     return exponent.real() < 0 ? Part(1) / result : result;
   }
-  if (base == 0 && exponent.real() > 0) return 0;
   return exp(log(base) * exponent);
 }
 
 template <typename Part>
 __device__ complex<Part> sinh(const complex<Part>& value) {
+  const Part re = value.real();
   const complex<Part> turn = polar(Part(1), value.imag());
-  return {turn.real() * ::sinh(value.real()),
-          kiln_complex::scaled(turn.imag(), ::cosh(value.real()))};
+  if (isnan(turn) && (re == 0 || ::isinf(re))) return {re, turn.imag()};
+  return {kiln_complex::grown<true>(turn.real(), re), kiln_complex::grown<false>(turn.imag(), re)};
 }
 template <typename Part>
 __device__ complex<Part> cosh(const complex<Part>& value) {
+  const Part re = value.real();
   const complex<Part> turn = polar(Part(1), value.imag());
-  return {turn.real() * ::cosh(value.real()),
-          kiln_complex::scaled(turn.imag(), ::sinh(value.real()))};
+  if (isnan(turn) && re == 0) return {turn.real(), 0};
+  if (isnan(turn) && ::isinf(re)) return {::fabs(re), turn.imag()};
+  return {kiln_complex::grown<false>(turn.real(), re), kiln_complex::grown<true>(turn.imag(), re)};
 }
 template <typename Part>
 __device__ complex<Part> tanh(const complex<Part>& value) {
   const Part re = value.real(), im = value.imag();
+  if (im == 0) return {::tanh(re), im};
+  if (!::isfinite(im)) {
+    const Part unknown = kiln_complex::not_a_number<Part>();
+    if (::isinf(re)) return {::copysign(Part(1), re), ::copysign(Part(0), im)};
+    return {re == 0 ? re : unknown, unknown};
+  }
   if (::fabs(re) > 20) {
     return {::copysign(Part(1), re), 4 * ::sin(im) * ::cos(im) * ::exp(-2 * ::fabs(re))};
   }
@@ -168,7 +202,9 @@ __device__ complex<Part> tanh(const complex<Part>& value) {
 
 template <typename Part>
 __device__ complex<Part> acosh(const complex<Part>& value) {
-  if (kiln_complex::is_huge(value)) return log(value) + Part(0.6931471805599453);
+  if (kiln_complex::is_huge(value)) return log(value) + Part(kiln_complex::ln_2);
+  if (value.real() == 0 && ::isnan(value.imag()))
+    return {value.imag(), Part(kiln_complex::right_angle)};
   const complex<Part> below = sqrt(value - Part(1)), above = sqrt(value + Part(1));
   return {::asinh(below.real() * above.real() + below.imag() * above.imag()),
           2 * ::atan2(below.imag(), above.real())};
@@ -183,6 +219,7 @@ __device__ complex<Part> asin(const complex<Part>& value) {
   if (kiln_complex::is_huge(value)) {
     return {::atan2(value.real(), ::fabs(value.imag())), -acos(value).imag()};
   }
+  if (value.real() == 0 && ::isnan(value.imag())) return value;
   const complex<Part> below = sqrt(kiln_complex::one_minus(value)), above = sqrt(value + Part(1));
   return {::atan2(value.real(), below.real() * above.real() - below.imag() * above.imag()),
           ::asinh(below.real() * above.imag() - below.imag() * above.real())};
@@ -190,12 +227,17 @@ __device__ complex<Part> asin(const complex<Part>& value) {
 template <typename Part>
 __device__ complex<Part> atanh(const complex<Part>& value) {
   const Part re = ::fabs(value.real()), im = value.imag();
+  if (::isnan(re) && !::isinf(im)) return {re, re};
+  if (::isnan(im)) return {re == 0 || ::isinf(re) ? ::copysign(Part(0), value.real()) : im, im};
   if (kiln_complex::is_huge(value)) {
-    return {isinf(value) ? ::copysign(Part(0), value.real()) : (Part(1) / value).real(),
-            ::copysign(Part(1.5707963267948966), im)};
+    return {::copysign(isinf(value) ? Part(0) : (Part(1) / value).real(), value.real()),
+            ::copysign(Part(kiln_complex::right_angle), im)};
   }
-  return {::copysign(::log1p(4 * re / ((1 - re) * (1 - re) + im * im)) / 4, value.real()),
-          ::atan2(2 * im, (1 - re) * (1 + re) - im * im) / 2};
+  // Beside the pole, the square of the distance to it would underflow.
+  const Part distance = ::hypot(1 - re, im);
+  const Part growth = distance < Part(1e-15) ? (Part(kiln_complex::ln_2) - ::log(distance)) / 2
+                                             : ::log1p(4 * re / (distance * distance)) / 4;
+  return {::copysign(growth, value.real()), ::atan2(2 * im, (1 - re) * (1 + re) - im * im) / 2};
 }
 
 template <typename Part>
