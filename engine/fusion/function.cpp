@@ -20,7 +20,7 @@ using detail::ExprGraph;
 using detail::FunctionState;
 using detail::Node;
 
-constexpr std::size_t max_terms = 32;
+constexpr std::size_t max_terms = 100;
 
 /// What tracing and planning see of an argument.
 struct Outline {
@@ -183,10 +183,19 @@ detail::Pipeline pipeline_for(const FunctionState& function, const ExprGraph& gr
 
 EngineState& engine_for(const FunctionState& function, std::span<const Term> terms,
                         const FunctionOptions& options) {
-  for (const Term& term : terms) {
-    if (term.array() == nullptr) continue;
-    if (EngineState* const engine = Access::storage(*term.array()).engine()) return *engine;
+  EngineState* first = nullptr;
+  std::optional<std::size_t> on_host;
+  for (std::size_t at = 0; at < terms.size(); ++at) {
+    if (terms[at].array() == nullptr) continue;
+    EngineState* const engine = Access::storage(*terms[at].array()).engine();
+    if (engine == nullptr) on_host = at;
+    if (first == nullptr) first = engine;
   }
+  if (first != nullptr && on_host) {
+    fail(ErrorKind::type, "{}: argument {} is in host memory, but another is on the device",
+         function.name, *on_host + 1);
+  }
+  if (first != nullptr) return *first;
   if (options.engine != nullptr) return *Access::state(*options.engine);
   fail(ErrorKind::type, "{}: no argument is on a device, so pass kiln::on(engine)", function.name);
 }
@@ -242,11 +251,7 @@ std::vector<Expr> Function::trace(std::span<const Term> terms,
       fail(ErrorKind::type, "{}: a fused function must take each array it uses as an argument",
            name());
     }
-    inputs.push_back(term.expr() != nullptr ? *term.expr()
-                                            : graph->add({.kind = Node::Kind::constant,
-                                                          .dtype = term.scalar().dtype(),
-                                                          .is_weak = term.is_weak(),
-                                                          .value = term.scalar()}));
+    inputs.push_back(term.expr() != nullptr ? *term.expr() : traced->expr()->constant(term));
   }
   return state_->body(inputs, options);
 }

@@ -78,6 +78,8 @@ Expr Expr::extent(int axis) const {
   return detail::count(*this, detail::axis_set(Dims{axis}, rank()));
 }
 
+Expr Expr::size() const { return detail::count(*this, detail::axis_set({}, rank())); }
+
 Expr Expr::index(std::span<const Subscript> subscripts) const {
   // An array of extents 2 shows where the new axes land, by the rules that arrays follow.
   bool element = false;
@@ -100,6 +102,13 @@ Expr Expr::index(std::span<const Subscript> subscripts) const {
     if (shape[axis] == 1) node.axes |= detail::axis_bit(axis);
   }
   return graph()->add(std::move(node));
+}
+
+Expr Expr::constant(const Term& number) const {
+  return graph()->add({.kind = Node::Kind::constant,
+                       .dtype = number.scalar().dtype(),
+                       .is_weak = number.is_weak(),
+                       .value = number.scalar()});
 }
 
 void Expr::update(const Expr& result) {

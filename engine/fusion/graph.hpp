@@ -23,6 +23,7 @@ struct Loop {
   std::vector<DType> outputs;
   std::string operation;  ///< Empty if the ufunc refuses these inputs.
   std::string preamble;
+  bool is_builtin = true;
 };
 
 /// An accumulator of device/kiln/accumulators.cuh.
@@ -54,6 +55,9 @@ struct Node {
   std::shared_ptr<const Loop> loop{};
   const Reducer* reducer = nullptr;
   Scalar value{};
+
+  /// Whether it needs the values of its operands.
+  bool is_computed() const { return !operands.empty() && kind != Kind::count; }
 };
 
 /// Nodes come after their operands, and no two are the same.

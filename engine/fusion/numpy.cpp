@@ -117,6 +117,13 @@ void assign(const Array& target, const Array& source, const Stream* stream) {
     target.copy_from(values, stream);
     return;
   }
+  const auto stretches = [](std::int64_t from, std::int64_t to) { return from == to || from == 1; };
+  if (values.rank() > target.rank() ||
+      !std::equal(values.shape().begin(), values.shape().end(),
+                  target.shape().end() - values.rank(), stretches)) {
+    fail(ErrorKind::value, "cannot assign values of shape {} to an array of shape {}",
+         to_string(source.shape()), to_string(target.shape()));
+  }
   FunctionOptions options;
   options.casting = Casting::unsafe;
   options.stream = stream;

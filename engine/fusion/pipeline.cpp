@@ -1,17 +1,46 @@
-// Cuts a graph into as few kernels as the schedules allow. Only reductions are ever stored between
-// kernels: elementwise work is cheaper to repeat than to write and read back.
+// Cuts a graph into as few kernels as the schedules allow. Elementwise work is cheaper to repeat
+// than to write and read back, so only reductions are stored between kernels, unless a kernel
+// would grow too large.
 #include "engine/fusion/pipeline.hpp"
 
 #include <bit>
 #include <set>
 
+#include "codegen/program.hpp"
 #include "engine/fusion/step_writer.hpp"
 
 namespace kiln::detail {
 namespace {
 
-/// Leaves room among a kernel's parameters for the inputs.
-constexpr std::size_t most_outputs_a_kernel = 12;
+/// Leaves room for those that a reduction gains when host arrays are streamed through it.
+constexpr int most_parameters = codegen::max_parameters - 6;
+/// Each output holds registers until it is stored.
+constexpr int most_outputs = 12;
+/// A compiler's time grows faster than its input, and the step writer recurses through the nodes.
+constexpr int most_nodes = 1000;
+
+/// The computed nodes that the outputs depend on, each after its operands.
+std::vector<int> live_nodes(const ExprGraph& graph) {
+  std::vector<bool> is_live(graph.size());
+  for (const int output : graph.outputs) is_live[output] = true;
+  std::vector<int> nodes;
+  for (int node = graph.size() - 1; node >= 0; --node) {
+    if (!is_live[node] || !graph[node].is_computed()) continue;
+    nodes.push_back(node);
+    for (const int operand : graph[node].operands) is_live[operand] = true;
+  }
+  std::ranges::reverse(nodes);
+  return nodes;
+}
+
+void mark_last_reads(Pipeline& pipeline) {
+  std::set<int> needed_later(pipeline.results.begin(), pipeline.results.end());
+  for (auto step = pipeline.steps.rbegin(); step != pipeline.steps.rend(); ++step) {
+    for (const StepOperand& input : step->inputs) {
+      if (needed_later.insert(input.slot).second) step->last_reads.push_back(input.slot);
+    }
+  }
+}
 
 class Partitioner {
  public:
@@ -19,30 +48,30 @@ class Partitioner {
       : graph_(request), next_slot_(static_cast<int>(request.shapes.size())) {}
 
   Pipeline run() && {
-    pipeline_.results = compute(graph_.request().graph.outputs);
+    const ExprGraph& graph = graph_.request().graph;
+    // Cutting from the inputs onwards fills each kernel, and keeps every later walk short.
+    for (const int node : live_nodes(graph)) {
+      while (const std::optional<int> operand = operand_to_cut(node)) store({*operand});
+    }
+    pipeline_.results = compute(graph.outputs);
+    mark_last_reads(pipeline_);
+    pipeline_.checks = number_checks(graph);
     return std::move(pipeline_);
   }
 
  private:
+  void store(const std::vector<int>& nodes) {
+    const std::vector<int> slots = compute(nodes);
+    for (std::size_t at = 0; at < slots.size(); ++at) graph_.store(nodes[at], slots[at]);
+  }
+
   /// Adds the steps that compute the nodes, and returns a slot of its own for each.
   std::vector<int> compute(const std::vector<int>& targets) {
-    std::vector<Job> jobs;
-    for (;;) {
-      std::set<int> needed;
-      jobs.clear();
-      for (const int target : targets) jobs.push_back(job_for(target, needed));
-      if (needed.empty()) break;
-      const std::vector<int> reductions(needed.begin(), needed.end());
-      const std::vector<int> slots = compute(reductions);
-      for (std::size_t at = 0; at < slots.size(); ++at) graph_.store(reductions[at], slots[at]);
-    }
-
     std::vector<int> slots;
     std::vector<Job> merged;
-    for (Job& job : jobs) {
-      const int target = job.outputs.front().node;
-      const std::optional<int> stored = graph_.slot(target);
-      if (stored && graph_[target].kind == Node::Kind::reduce &&
+    for (Job& job : ready_jobs(targets)) {
+      const std::optional<int> stored = graph_.slot(job.outputs.front().node);
+      if (stored && *stored >= std::ssize(graph_.request().shapes) &&
           std::ranges::count(slots, *stored) == 0) {
         slots.push_back(*stored);
       } else {
@@ -54,11 +83,51 @@ class Partitioner {
     return slots;
   }
 
+  /// A job for each node, once all that they cannot compute themselves is stored.
+  std::vector<Job> ready_jobs(const std::vector<int>& targets) {
+    for (;;) {
+      std::vector<Job> jobs;
+      std::set<int> needed;
+      for (const int target : targets) {
+        if (const std::optional<int> operand = operand_to_cut(target)) {
+          needed.insert(*operand);
+        } else {
+          jobs.push_back(job_for(target, needed));
+        }
+      }
+      if (needed.empty()) return jobs;
+      store({needed.begin(), needed.end()});
+    }
+  }
+
+  bool fit_one_kernel(std::span<const int> outputs) const {
+    const auto [inputs, nodes] = graph_.footprint(outputs);
+    return inputs + std::ssize(outputs) <= most_parameters && nodes <= most_nodes;
+  }
+
+  /// The largest computed operand of a node that is too large for one kernel.
+  std::optional<int> operand_to_cut(int node) const {
+    if (fit_one_kernel({&node, 1})) return std::nullopt;
+    std::optional<int> largest;
+    int largest_size = 0;
+    for (const int operand : graph_[node].operands) {
+      const int size = graph_[operand].is_computed() ? graph_.footprint({&operand, 1}).nodes : 0;
+      if (size <= largest_size) continue;
+      largest = operand;
+      largest_size = size;
+    }
+    return largest;
+  }
+
   /// Jobs with the same loop share a kernel.
-  static void merge(std::vector<Job>& jobs, Job job) {
+  void merge(std::vector<Job>& jobs, Job job) const {
     const auto sibling = std::ranges::find_if(jobs, [&](const Job& other) {
-      return other.loop == job.loop && other.reduced == job.reduced &&
-             other.outputs.size() < most_outputs_a_kernel;
+      if (other.loop != job.loop || other.reduced != job.reduced ||
+          std::ssize(other.outputs) == most_outputs)
+        return false;
+      std::vector outputs{job.outputs.front().node};
+      for (const Job::Output& output : other.outputs) outputs.push_back(output.node);
+      return fit_one_kernel(outputs);
     });
     if (sibling == jobs.end()) {
       jobs.push_back(std::move(job));

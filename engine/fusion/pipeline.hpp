@@ -4,7 +4,7 @@
 // on chip as a row. So it serves every call that agrees in that.
 #pragma once
 
-#include "engine/fusion/graph.hpp"
+#include "engine/fusion/number_checks.hpp"
 
 namespace kiln::detail {
 
@@ -38,12 +38,14 @@ struct Step {
   bool keepdims = false;
   bool reads_arrays = false;
   Dims sample_result;  ///< The shape of the outputs in the call that the pipeline was made for.
+  std::vector<int> last_reads;    ///< The slots that nothing needs after this step.
   KernelState* kernel = nullptr;  ///< Set by the cache that holds the pipeline.
 };
 
 struct Pipeline {
   std::vector<Step> steps;
-  std::vector<int> results;  ///< A slot for each output of the graph.
+  std::vector<int> results;         ///< A slot for each output of the graph.
+  std::vector<NumberCheck> checks;  ///< Ahead of the first step.
 };
 
 struct PipelineRequest {

@@ -46,6 +46,7 @@ class Runner {
       for (std::size_t at = 0; at < results.size(); ++at) {
         stored_.emplace(step.outputs[at].slot, std::move(results[at]));
       }
+      for (const int slot : step.last_reads) stored_.erase(slot);
     }
     std::vector<Array> results;
     results.reserve(pipeline_.results.size());
@@ -93,11 +94,20 @@ class Runner {
       if (!outputs_.empty() && result != pipeline_.results.end()) {
         arrays.push_back(*outputs_[result - pipeline_.results.begin()].array());
       } else if (!step.reads_arrays) {
-        arrays.push_back(EngineState::allocate(step.sample_result, output.dtype,
-                                               step.kernel->engine->stream(options_.stream)));
+        arrays.push_back(beside_inputs(step, output.dtype));
       }
     }
     return arrays;
+  }
+
+  Array beside_inputs(const Step& step, DType dtype) const {
+    const auto is_on_host = [](const Term& term) {
+      return term.array() != nullptr && term.array()->is_on_host();
+    };
+    if (std::ranges::any_of(inputs_, is_on_host))
+      return Array::empty_on_host(step.sample_result, dtype);
+    return EngineState::allocate(step.sample_result, dtype,
+                                 step.kernel->engine->stream(options_.stream));
   }
 
   const Pipeline& pipeline_;
@@ -111,6 +121,7 @@ class Runner {
 
 std::vector<Array> run_pipeline(const Pipeline& pipeline, std::span<const Term> inputs,
                                 std::span<const Term> outputs, const Stream* stream) {
+  for (const NumberCheck& check : pipeline.checks) check.run(inputs);
   return Runner(pipeline, inputs, outputs, stream).run();
 }
 

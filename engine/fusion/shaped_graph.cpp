@@ -1,5 +1,6 @@
 #include "engine/fusion/shaped_graph.hpp"
 
+#include <bit>
 #include <set>
 
 #include "core/fail.hpp"
@@ -26,7 +27,7 @@ Dims Placement::move(const Dims& shape, const Dims& values, std::int64_t filler)
 
 ShapedGraph::ShapedGraph(const PipelineRequest& request) : request_(request) {
   for (int node = 0; node < request.graph.size(); ++node) {
-    shapes_.push_back(infer_shape(request.graph[node]));
+    shapes_.push_back(infer_shape(nodes_.emplace_back(request.graph[node])));
   }
 }
 
@@ -85,9 +86,13 @@ Placed ShapedGraph::operand(Placed parent, int operand) const {
 }
 
 std::optional<int> ShapedGraph::slot(int node) const {
-  if ((*this)[node].kind == Node::Kind::array) return static_cast<int>((*this)[node].index);
-  const auto found = stored_.find(node);
-  return found == stored_.end() ? std::nullopt : std::optional(found->second);
+  if (nodes_[node].kind != Node::Kind::array) return std::nullopt;
+  return static_cast<int>(nodes_[node].index);
+}
+
+void ShapedGraph::store(int node, int slot) {
+  Node& stored = nodes_[node];
+  stored = {.kind = Node::Kind::array, .dtype = stored.dtype, .rank = stored.rank, .index = slot};
 }
 
 ShapedGraph::Leaves ShapedGraph::leaves(Placed root) const {
@@ -107,6 +112,32 @@ ShapedGraph::Leaves ShapedGraph::leaves(Placed root) const {
     }
   }
   return found;
+}
+
+ShapedGraph::Footprint ShapedGraph::footprint(std::span<const int> roots) const {
+  // Without their axes of extent 1, the loops of one kernel all number their axes alike.
+  const auto squeezed = [&](int node) {
+    return Placed{node, axis_bit(std::popcount(whole(node).axes)) - 1};
+  };
+  std::vector<Placed> open;
+  std::ranges::transform(roots, std::back_inserter(open), squeezed);
+  Footprint total;
+  for (std::set<Placed> seen; !open.empty();) {
+    const Placed placed = open.back();
+    open.pop_back();
+    if (!seen.insert(placed).second) continue;
+    const Node& node = nodes_[placed.node];
+    ++total.nodes;
+    if (node.kind == Node::Kind::reduce) {
+      ++total.inputs;
+      open.push_back(squeezed(node.operands[0]));
+    } else if (node.is_computed()) {
+      for (const int each : node.operands) open.push_back(operand(placed, each));
+    } else if (node.kind != Node::Kind::constant) {
+      ++total.inputs;
+    }
+  }
+  return total;
 }
 
 }  // namespace kiln::detail

@@ -59,7 +59,8 @@ std::string define_loop(const Loop& loop, std::string_view scope) {
     const std::size_t hash = line.find_first_not_of(" \t");
     const bool is_include = hash != std::string::npos && line[hash] == '#' &&
                             line.find("include", hash) == line.find_first_not_of(" \t", hash + 1);
-    (is_include ? includes : preamble) += line + '\n';
+    if (is_include) includes += line + '\n';
+    preamble += is_include ? "\n" : line + '\n';
   }
 
   std::string types;
@@ -78,8 +79,14 @@ std::string define_loop(const Loop& loop, std::string_view scope) {
   };
   declare("in", loop.inputs);
   declare("out", loop.outputs);
+  // A compiler's messages then point into the user's own strings.
+  const auto located = [&](std::string_view part, const std::string& code) {
+    if (loop.is_builtin || code.empty()) return code;
+    return fmt::format("#line 1 \"{}.{}\"\n{}", as_identifier(loop.name), part, code);
+  };
   return fmt::format("{}namespace {} {{\n{}{}KILN_DEVICE void apply({}) {{\n  {}\n;}}\n}}\n",
-                     includes, scope, types, preamble, parameters, loop.operation);
+                     includes, scope, types, located("preamble", preamble), parameters,
+                     located("operation", loop.operation));
 }
 
 }  // namespace kiln::detail

@@ -147,6 +147,7 @@ Function ufunc(const UfuncDefinition& definition) {
     detail::Loop& loop = loops.emplace_back(detail::parse_loop(name, types));
     loop.operation = operation.empty() ? definition.operation : operation;
     loop.preamble = definition.preamble;
+    loop.is_builtin = false;
     if (loop.operation.empty()) fail(ErrorKind::value, "{}: loop '{}' has no code", name, types);
     if (loop.inputs.size() != loops.front().inputs.size() ||
         loop.outputs.size() != loops.front().outputs.size()) {

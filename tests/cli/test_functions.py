@@ -39,6 +39,19 @@ def test_a_bundle_serves_them(kiln):
     assert kiln("run own.kilnb midpoint in0=x.npy in1=x.npy", **sealed).values() == [1, 2]
 
 
+def test_a_bundle_serves_rows_of_any_length(kiln):
+    softmax = ["e = exp(x - max(x, axis=1)[:, None])", "e / sum(e, axis=1)[:, None]"]
+    entry = {"name": "softmax", "kind": "fused", "in_params": "T x", "expression": softmax}
+    kiln.write_kernels({**entry, "types": {"T": "float32"}, "ndim": 2})
+    kiln("precompile own.json --bundle own.kilnb")
+    sealed = {"KILN_COMPILE": "never", "KILN_CACHE_DIR": "unused"}
+    for shape in ((1, 1), (5, 1), (1, 7), (3, 3), (9, 100), (2, 4099), (2, 40001)):
+        x = np.random.default_rng(0).standard_normal(shape, "float32")
+        kiln.save(x=x)
+        kiln("run own.kilnb softmax x=x.npy --out out0=y.npy", **sealed)
+        np.testing.assert_allclose(kiln.load("y"), np.exp(x) / np.exp(x).sum(1)[:, None], 2e-5)
+
+
 def test_mistakes_are_named(kiln):
     kiln.write_kernels({**CENTRE, "expression": "exq(x)"})
     kiln.fails("precompile own.json", "centre", "'exq' is no built-in function", "exp")

@@ -13,6 +13,8 @@ class ExprGraph;
 struct FunctionState;
 }  // namespace detail
 
+class Term;
+
 /// Stands for an array or a scalar while a fused function is traced. It has no values, and so no
 /// conversion to bool: choose between values with np::where.
 class KILN_API Expr {
@@ -25,13 +27,16 @@ class KILN_API Expr {
   int rank() const;
   /// Whether it stands for a number, as opposed to an array of any rank.
   bool is_number() const;
-  /// A scalar that each call fills in.
+  /// Scalars that each call fills in.
   Expr extent(int axis) const;
+  Expr size() const;
   /// Takes NewAxis, Ellipsis and whole slices.
   Expr index(std::span<const Subscript> subscripts) const;
   Expr index(std::initializer_list<Subscript> subscripts) const {
     return index(std::span(subscripts));
   }
+  /// A number as a constant of the same trace.
+  Expr constant(const Term& number) const;
   /// Stands for `result` from now on, as after `+=`. An argument cannot be updated.
   void update(const Expr& result);
 
