@@ -7,8 +7,9 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(kiln_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kiln
-  array.cpp convert.cpp creation.cpp errors.cpp export.cpp foreign.cpp functions.cpp inspection.cpp
-  kernels.cpp module.cpp numerics.cpp numpy.cpp operators.cpp raw.cpp session.cpp streams.cpp)
+  array.cpp convert.cpp creation.cpp errors.cpp export.cpp foreign.cpp function_call.cpp
+  functions.cpp indexing.cpp inspection.cpp kernels.cpp module.cpp numerics.cpp numpy.cpp
+  operators.cpp raw.cpp session.cpp streams.cpp)
 kiln_configure_target(kiln_python)
 target_compile_definitions(kiln_python PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_python PRIVATE kiln)

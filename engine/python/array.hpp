@@ -5,7 +5,6 @@
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "engine/python/errors.hpp"
 
@@ -22,9 +21,6 @@ inline const Array* find_array(nb::handle value) {
 
 /// A kiln.ndarray, or for a host array NumPy's.
 nb::object to_python(Array&& array);
-
-/// A basic index. A 0-d array of integers in it is read from the device.
-std::vector<Subscript> to_subscripts(nb::handle key);
 
 /// The values in a NumPy array: `out`, or a new one if that is None.
 nb::object download(const Array& array, nb::handle stream, std::optional<std::string_view> order,

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <string>
 
+#include "engine/python/array.hpp"
 #include "engine/python/numpy.hpp"
+#include "engine/python/streams.hpp"
 
 namespace kiln::python {
 namespace {
@@ -20,6 +22,11 @@ Scalar integer_scalar(PyObject* value) {
   if (PyErr_Occurred()) throw nb::python_error();
   // Rounding must not bring a value just below int64's range back into it.
   return real == -0x1p63 ? std::nextafter(real, -INFINITY) : real;
+}
+
+const Array* find_0d_array(nb::handle value) {
+  const Array* const array = find_array(value);
+  return array != nullptr && array->rank() == 0 ? array : nullptr;
 }
 
 std::optional<std::int64_t> slice_bound(nb::handle bound) {
@@ -57,7 +64,7 @@ std::uintptr_t to_address(nb::handle value) {
 }
 
 Dims to_dims(nb::handle value) {
-  if (!PySequence_Check(value.ptr())) return {to_integer(value)};
+  if (!PySequence_Check(value.ptr()) || find_0d_array(value)) return {to_integer(value)};
   Dims dims;
   for (const nb::handle item : nb::tuple(value)) dims.push_back(to_integer(item));
   return dims;
@@ -88,6 +95,13 @@ std::optional<Scalar> to_scalar(nb::handle value) {
     return std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
   }
   return from_numpy_scalar(value);
+}
+
+Scalar to_number(nb::handle value) {
+  if (const std::optional<Scalar> scalar = to_scalar(value)) return *scalar;
+  if (const Array* const array = find_0d_array(value))
+    return array->download(CallStream().get()).item();
+  raise(PyExc_TypeError, "expected a number, not %s", class_name(value));
 }
 
 bool is_f_contiguous(const Array& array) { return array.transpose().is_contiguous(); }

@@ -34,6 +34,8 @@ Slice to_slice(nb::handle value);
 
 /// Nothing unless `value` is one of Python's or NumPy's numbers.
 std::optional<Scalar> to_scalar(nb::handle value);
+/// One of those, or a 0-d array, which is read from the device. Anything else is a type error.
+Scalar to_number(nb::handle value);
 
 bool is_f_contiguous(const Array& array);
 

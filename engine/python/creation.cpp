@@ -96,14 +96,9 @@ Array from_dlpack(nb::handle value, std::optional<bool> copy) {
 }
 
 Array arange(nb::handle start, nb::handle stop, nb::handle step, nb::handle dtype) {
-  const auto number = [](nb::handle value) {
-    const std::optional<Scalar> scalar = to_scalar(value);
-    if (!scalar) raise(PyExc_TypeError, "arange takes numbers, not %s", class_name(value));
-    return *scalar;
-  };
   const bool from_zero = stop.is_none();
-  return np::arange(engine(), from_zero ? Scalar(0) : number(start),
-                    number(from_zero ? start : stop), number(step),
+  return np::arange(engine(), from_zero ? Scalar(0) : to_number(start),
+                    to_number(from_zero ? start : stop), to_number(step),
                     dtype.is_none() ? std::nullopt : std::optional(to_dtype(dtype)),
                     CallStream().get());
 }

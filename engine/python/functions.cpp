@@ -1,6 +1,4 @@
-// The call of ufuncs, built-in reductions and fused functions.
-#include "engine/python/functions.hpp"
-
+// kiln.ArrayFunction: a ufunc, a built-in reduction or a fused function.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -8,45 +6,14 @@
 #include <kiln/numpy.hpp>
 
 #include "engine/python/bindings.hpp"
-#include "engine/python/operands.hpp"
-#include "engine/python/session.hpp"
+#include "engine/python/function_call.hpp"
+#include "engine/python/numpy.hpp"
 #include "engine/python/vectorcall.hpp"
 
 namespace kiln::python {
 namespace {
 
 using namespace nb::literals;
-
-/// NumPy's scalars derive from Python's, but have a dtype of their own.
-bool is_weak(PyObject* value) {
-  return PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
-         PyComplex_CheckExact(value);
-}
-
-bool add_term(Operands<Term>& terms, PyObject* value, bool is_output) {
-  if (is_weak(value)) {
-    terms.add(Term::weak(*to_scalar(value)));
-  } else if (const Expr* const expr = find_expr(value)) {
-    terms.add(*expr);
-  } else {
-    return terms.add(value, is_output);
-  }
-  return true;
-}
-
-[[noreturn]] void refuse(const Function& function, nb::handle value) {
-  raise(PyExc_TypeError, "%s: an argument must be an array or a number, not %s",
-        function.name().c_str(), class_name(value));
-}
-
-/// One result by itself, and any other number as a tuple.
-template <typename Results, typename Convert>
-nb::object pack(Results&& results, Convert convert) {
-  if (results.size() == 1) return convert(results[0]);
-  nb::list list;
-  for (auto& result : results) list.append(convert(result));
-  return nb::tuple(list);
-}
 
 class FunctionObject : public Vectorcall<FunctionObject> {
  public:
@@ -68,6 +35,10 @@ class FunctionObject : public Vectorcall<FunctionObject> {
       return as_returned(call_function(function_, call.positional, options));
     }
 
+    if (function_.kind() == Function::Kind::fused) {
+      return as_returned(call_function(function_, call.positional, options, stream_of_fused(call)));
+    }
+
     static const Keywords keywords("out", "dtype", "casting", "axis", "keepdims", "ddof", "stream");
     auto [out, dtype, rule, axis, keepdims, ddof, stream] = keywords.match(call, function_.name());
     Objects positional = call.positional;
@@ -84,11 +55,11 @@ class FunctionObject : public Vectorcall<FunctionObject> {
     if (is_given(axis)) options.axes = to_dims(axis);
     if (is_given(ddof)) options.ddof = to_integer(ddof);
     options.keepdims = keepdims && is_true(keepdims);
-    if (!is_given(out)) return as_returned(call_function(function_, positional, options, stream));
+    if (!is_given(out)) return call_function(function_, positional, options, stream);
 
-    if (function_.kind() == Function::Kind::fused || positional.size() != input_count) {
-      raise(PyExc_TypeError, "%s: out follows exactly the inputs of a ufunc or a reduction",
-            function_.name().c_str());
+    if (positional.size() != input_count) {
+      raise(PyExc_TypeError, "%s: takes %zu arguments beside out, but was given %zu",
+            function_.name().c_str(), input_count, positional.size());
     }
     std::vector<PyObject*> objects(positional.begin(), positional.end());
     for (const nb::handle output :
@@ -100,24 +71,28 @@ class FunctionObject : public Vectorcall<FunctionObject> {
 
   std::vector<Inspection> inspect(const nb::args& values, nb::handle axis,
                                   const std::string& arch) const {
-    const CallStream stream;
-    Operands<Term> terms(values.size(), stream);
-    std::vector<ArgumentSpec> specs;
-    for (const nb::handle value : values) {
-      if (find_expr(value) || !add_term(terms, value.ptr(), false)) refuse(function_, value);
-      specs.push_back(spec_of(terms.arguments().back()));
-    }
     FunctionOptions options;
     if (is_given(axis)) options.axes = to_dims(axis);
     std::vector<Inspection> inspections;
-    for (const FunctionStep& step : function_.plan(engine(), specs, options).steps) {
+    for (const FunctionStep& step : plan_function(function_, values, options).steps) {
       inspections.push_back(kiln::inspect(step.kernel, step.arguments, step.options, arch));
     }
     return inspections;
   }
 
  private:
+  nb::handle stream_of_fused(const Call& call) const {
+    static const Keywords keywords("stream");
+    for (const nb::handle name : nb::borrow<nb::tuple>(call.keyword_names)) {
+      if (name.equal(keywords.name(0))) continue;
+      raise(PyExc_TypeError, "%s: a fused function takes its arguments by position, not as %U=",
+            function_.name().c_str(), name.ptr());
+    }
+    return keywords.match(call, function_.name())[0];
+  }
+
   std::vector<Expr> trace(nb::handle body, std::span<const Expr> inputs) {
+    const TraceScope scope(inputs);
     nb::list arguments;
     for (const Expr& input : inputs) arguments.append(nb::cast(input, nb::rv_policy::copy));
     const nb::object returned = body(*arguments);
@@ -145,38 +120,6 @@ class FunctionObject : public Vectorcall<FunctionObject> {
 
 }  // namespace
 
-nb::object call_function(const Function& function, Objects objects, FunctionOptions& options,
-                         nb::handle given_stream, bool may_decline) {
-  const CallStream stream(given_stream);
-  const std::size_t input_count =
-      std::min<std::size_t>(function.input_count().value_or(objects.size()), objects.size());
-  Operands<Term> terms(objects.size(), stream);
-  for (std::size_t at = 0; at < objects.size(); ++at) {
-    if (add_term(terms, objects[at], at >= input_count)) continue;
-    if (may_decline) return {};
-    refuse(function, objects[at]);
-  }
-  if (std::ranges::any_of(terms.arguments(), &Term::expr)) {
-    return pack(function.trace(terms.arguments(), options),
-                [](Expr& expr) { return nb::cast(std::move(expr)); });
-  }
-  options.stream = stream.get();
-  options.engine = &engine();
-  std::vector<Array> results = function.launch(terms.arguments(), options);
-  terms.finish();
-  if (objects.size() > input_count) {
-    return pack(objects.subspan(input_count), [](PyObject* given) { return nb::borrow(given); });
-  }
-  return pack(results, [](Array& array) { return to_python(std::move(array)); });
-}
-
-nb::object cast_to(nb::handle value, DType dtype, Casting rule) {
-  FunctionOptions options;
-  options.dtype = dtype;
-  options.casting = rule;
-  return call_function(np::copy, std::array{value.ptr()}, options);
-}
-
 void bind_functions(nb::module_& module) {
   FunctionObject::bind(module, "ArrayFunction", "A ufunc, a reduction or a fused function.")
       .def(
@@ -199,6 +142,10 @@ void bind_functions(nb::module_& module) {
       .def("inspect", &FunctionObject::inspect, "args"_a, "axis"_a = nb::none(), "arch"_a = "",
            "Each kernel that this call would launch, on `arch` or else on the device.")
       .def_prop_ro("name", [](const FunctionObject& self) { return self.function().name(); })
+      .def("__repr__",
+           [](const FunctionObject& self) {
+             return "<kiln function " + self.function().name() + '>';
+           })
       // It is a method wherever a class holds it, as a Python function is.
       .def(
           "__get__",

@@ -30,11 +30,6 @@ const Blas& blas() {
   return *shared;
 }
 
-Scalar to_number(nb::handle value) {
-  if (const std::optional<Scalar> scalar = to_scalar(value)) return *scalar;
-  raise(PyExc_TypeError, "expected a number, not %s", class_name(value));
-}
-
 template <auto distribution>
 Array draw_reals(nb::handle shape, nb::handle dtype, nb::handle p, nb::handle q) {
   return (generator().*distribution)(to_dims(shape), to_dtype(dtype), to_number(p).as<double>(),
@@ -51,16 +46,15 @@ class BlasCall {
  public:
   explicit BlasCall(nb::handle stream) : stream_(stream) { options.stream = stream_.get(); }
 
-  Argument operand(nb::handle value, bool is_written = false) {
-    if (!operands_.add(value, is_written)) {
+  Argument operand(nb::handle value) {
+    if (!operands_.add(value, false)) {
       raise(PyExc_TypeError, "expected an array or a number, not %s", class_name(value));
     }
     return operands_.arguments().back();
   }
 
   const Array& array(nb::handle value, bool is_written = false) {
-    if (const Array* const found = operand(value, is_written).array()) return *found;
-    raise(PyExc_TypeError, "expected an array, not %s", class_name(value));
+    return operands_.add_array(value, is_written);
   }
 
   nb::object finish(Array result = {}) const {

@@ -47,6 +47,11 @@ class Operands {
     return true;
   }
 
+  const Array& add_array(nb::handle value, bool is_written = false) {
+    if (add(value, is_written) && arguments_.back().array()) return *arguments_.back().array();
+    raise(PyExc_TypeError, "expected an array, not %s", class_name(value));
+  }
+
   void add(const Argument& argument) { arguments_.push_back(argument); }
 
   std::span<const Argument> arguments() const { return arguments_; }

@@ -5,7 +5,8 @@
 #include "engine/python/array.hpp"
 #include "engine/python/bindings.hpp"
 #include "engine/python/convert.hpp"
-#include "engine/python/functions.hpp"
+#include "engine/python/function_call.hpp"
+#include "engine/python/indexing.hpp"
 #include "engine/python/numpy.hpp"
 
 namespace kiln::python {
@@ -81,12 +82,33 @@ void bind_operators(nb::class_<Type> type) {
   type.attr("__array_ufunc__") = nb::none();
 }
 
+/// Either bound may be None.
+nb::object clip(nb::handle value, nb::handle low, nb::handle high, nb::handle out,
+                nb::handle stream) {
+  const Function& one_sided = is_given(low) ? np::maximum : is_given(high) ? np::minimum : np::copy;
+  std::array<PyObject*, 4> objects{value.ptr()};
+  std::size_t count = 1;
+  for (const nb::handle object : {low, high, out}) {
+    if (is_given(object)) objects[count++] = object.ptr();
+  }
+  FunctionOptions options;
+  return call_function(is_given(low) && is_given(high) ? np::clip : one_sided,
+                       {objects.data(), count}, options, stream);
+}
+
+void bind_clip(auto& scope, auto... parameters) {
+  scope.def("clip", clip, parameters..., "out"_a = nb::none(), nb::kw_only(),
+            "stream"_a = nb::none(),
+            "Limits the values to a range, either end of which may be None.");
+}
+
 template <typename Type>
 void bind_methods(nb::class_<Type> type, nb::handle builtins) {
   for (const char* name : {"sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax",
-                           "any", "all", "clip", "conj"}) {
+                           "any", "all", "conj"}) {
     type.attr(name) = builtins[name];
   }
+  bind_clip(type, "min"_a = nb::none(), "max"_a = nb::none());
   type.def(
       "astype",
       [](nb::handle self, nb::handle dtype, std::string_view rule, bool copy) {
@@ -111,13 +133,22 @@ nb::class_<Expr> bind_expr(nb::module_& module) {
   type.def_prop_ro("dtype", [](const Expr& self) { return numpy_dtype(self.dtype()); })
       .def_prop_ro("ndim", &Expr::rank)
       .def_prop_ro("shape", shape_of)
+      .def_prop_ro("size", [](const Expr& self) { return self.size(); })
+      .def("copy", [](const Expr& self) { return np::copy(self); })
+      .def("__array__",
+           [](const Expr& /*self*/, const nb::args&, const nb::kwargs&) {
+             raise(PyExc_TypeError,
+                   "a traced value has no elements to make an array from: a fused function can "
+                   "use only ufuncs, reductions and numbers");
+           })
       .def_prop_ro("real", [](const Expr& self) { return np::real(self); })
       .def_prop_ro("imag", [](const Expr& self) { return np::imag(self); })
       .def(
           "__getitem__",
           [](const Expr& self, nb::handle key) { return self.index(to_subscripts(key)); },
           nb::arg().none());
-  for (const char* name : {"__bool__", "__int__", "__float__", "__index__", "__iter__"}) {
+  for (const char* name :
+       {"__bool__", "__int__", "__float__", "__index__", "__iter__", "__len__"}) {
     type.def(name, [](const Expr& /*self*/) {
       raise(PyExc_TypeError,
             "a traced value is not known while its function is fused, so Python cannot branch on "
@@ -137,6 +168,7 @@ Expr* find_expr(nb::handle value) {
 void bind_operators(nb::module_& module) {
   const auto arrays = nb::borrow<nb::class_<Array>>(nb::handle(array_type));
   const nb::class_<Expr> exprs = bind_expr(module);
+  bind_clip(module, "a"_a, "a_min"_a = nb::none(), "a_max"_a = nb::none());
   bind_operators(arrays);
   bind_operators(exprs);
   bind_methods(arrays, module.attr("builtins"));

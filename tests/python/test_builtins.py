@@ -135,6 +135,83 @@ def test_bfloat16():
     assert (x + kiln.ones(3, "float16")).dtype == "float32"
 
 
+def test_every_ufunc_on_bfloat16():
+    """The reference is the float32 result, rounded."""
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+    bfloat16, limits = ml_dtypes.bfloat16, ml_dtypes.finfo(ml_dtypes.bfloat16)
+    numbers = [0, 0.1, 0.5, 1, 2, 2.5, 7, np.inf, limits.max, limits.smallest_subnormal]
+    edges = np.array([*numbers, *(-float(n) for n in numbers), np.nan], bfloat16)
+    x, y = (grid.ravel() for grid in np.meshgrid(edges, edges))
+    cases = {n: ufunc_case(n) for n in UFUNCS if any(t[0] == "f" for t in getattr(np, n).types)}
+    del cases["nextafter"]
+
+    def every_case(xp, x, y):
+        return [(n, each) for n, case in cases.items() for each in as_tuple(case(xp, x, y))]
+
+    fused = kiln.fuse(lambda x, y: [result for _, result in every_case(kiln, x, y)])
+    wanted = every_case(np, x.astype("float32"), y.astype("float32"))
+    for got, (name, want) in zip(fused(kiln.asarray(x), kiln.asarray(y)), wanted, strict=True):
+        if want.dtype == bool:
+            np.testing.assert_array_equal(got.get(), want, name, strict=True)
+            continue
+        assert got.dtype == bfloat16, name
+        slack = 0 if name in EXACT | EXACT_IF_REAL else 1
+        got, want = got.get().astype("float32"), want.astype(bfloat16).astype("float32")
+        tolerances = slack * float(limits.eps), slack * float(limits.smallest_subnormal)
+        np.testing.assert_allclose(got, want, *tolerances, err_msg=name)
+
+    near = kiln.nextafter(
+        kiln.asarray(np.array([1, 1, 0], bfloat16)), kiln.asarray(edges[[4, 0, 3]])
+    )
+    check(near, np.array([1 + 2**-7, 1 - 2**-8, limits.smallest_subnormal], bfloat16))
+
+
+def test_every_reduction_of_bfloat16():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    host = np.float32([[1, 3, 3, 1], [0, -2, np.inf, 0.5], [2, np.nan, 0, np.nan]])
+    fused = kiln.fuse(lambda x: [getattr(x, name)(axis=1) for name in REDUCTIONS])
+    for name, got in zip(REDUCTIONS, fused(kiln.asarray(host.astype(bfloat16))), strict=True):
+        want = getattr(host, name)(axis=1)
+        assert got.dtype == (bfloat16 if want.dtype == "float32" else want.dtype), name
+        np.testing.assert_array_equal(got.get().astype(want.dtype), want, name)
+
+
+def test_integers_have_no_negative_powers():
+    host, x = pair(5, "int32", 1, 4)
+    shifted = kiln.fuse(lambda x, n: x * 2 ** (1 - 2 * n))
+    check(shifted(x, -1), host * 8)
+    for refused in (
+        lambda: x**-1,
+        lambda: kiln.power(x, np.int8(-2)),
+        lambda: kiln.fuse(lambda x: x**-1)(x),
+        lambda: shifted(x, 1),
+    ):
+        with pytest.raises(ValueError, match="negative power"):
+            refused()
+    # The host does not see an array's exponents.
+    check(kiln.array([2, 1, -1]) ** kiln.array([-1, -2, -3]), [0, 1, -1])
+
+
+def test_computed_and_wide_integers_must_fit_too():
+    host, x = pair(5, "int8")
+    scaled = kiln.fuse(lambda x, n: x // (2 * n - 1))
+    check(scaled(x, 64), host // 127)
+    with pytest.raises(OverflowError, match="129 is out of range for int8"):
+        scaled(x, 65)
+    with pytest.raises(OverflowError, match="any integer dtype"):
+        x % 2**64
+    check(x < 2**64, host < 2**64)
+    check(x / 2**64, host / 2.0**64)
+
+
+def test_clip_takes_either_bound():
+    host, x = pair(6)
+    check(x.clip(min=9), host.clip(min=9))
+    check(kiln.clip(x, None, 9), host.clip(None, 9))
+    assert x.clip(9, 20, out=x) is x
+    check(x, host.clip(9, 20))
+
+
 def test_weak_integers_must_fit_except_in_comparisons():
     host, x = pair(5, "uint8")
     with pytest.raises(OverflowError):
@@ -286,7 +363,7 @@ def test_slice_assignment_broadcasts_and_casts():
         array[:, 1] = np.array([[9]], "uint8")
         array[1:] = array[:-1]
     check(x, host)
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match=r"assign values of shape \[4, 5\] to .* \[5\]"):
         x[0] = x
 
 
@@ -327,6 +404,22 @@ def test_a_first_program():
     assert str(p) == "[23. 23. 24. 23.]"
     with pytest.raises(AttributeError, match="part of NumPy"):
         _ = kiln.einsum
+
+
+def test_a_0d_array_serves_as_a_number():
+    k = kiln.array(3)
+    assert (f"{k:02d}", "abcd"[k], kiln.zeros(k).shape) == ("03", "d", (3,))
+    check(kiln.arange(k)[: kiln.array(2)], [0, 1])
+    check(kiln.full(2, kiln.array(1.5, "float32")), np.float32([1.5, 1.5]))
+    for refused in (kiln.array(1.0), kiln.array([1])):
+        with pytest.raises(TypeError, match="0-d array of integers"):
+            range(refused)
+
+
+def test_an_error_in_a_ufunc_names_its_line():
+    broken = kiln.create_ufunc("broken", "f->f", "out0 = in0;\nout0 += nope", "#include <cmath>")
+    with pytest.raises(kiln.CompileError, match=r"broken\.operation[:(]2"):
+        broken(kiln.ones(1, "float32"))
 
 
 def test_user_ufunc():

@@ -224,6 +224,20 @@ def test_updating_a_temporary():
     compare(updated, normal(4), kernels=1)
 
 
+def test_sizes_copies_and_functions_of_constants():
+    def scaled(xp, x):
+        y = x.copy()
+        y *= xp.sqrt(2 / xp.pi)
+        return (y / x.size).clip(max=0)
+
+    compare(scaled, normal((2, 3)), kernels=1)
+
+
+def test_arguments_go_by_position():
+    with pytest.raises(TypeError, match="by position, not as axis="):
+        kiln.fuse(lambda x, axis: x)(kiln.ones(3), axis=0)
+
+
 def test_fused_functions_nest():
     inner = kiln.fuse(lambda x: x * x)
     outer = kiln.fuse(lambda x: inner(x + 1).sum())
@@ -242,6 +256,7 @@ def update_argument(x):
         (lambda x: x if x.sum() > 0 else -x, TypeError, "cannot branch"),
         (lambda x: x + kiln.ones(3), TypeError, "as an argument"),
         (lambda x: x[1:], IndexError, "slice the array before"),
+        (lambda x: kiln.zeros_like(x), TypeError, "only ufuncs, reductions and numbers"),
         (lambda x: 1, TypeError, "must return"),
         (lambda x: kiln.add(x, x, out=x), TypeError, "no outputs"),
         (update_argument, TypeError, "in place"),

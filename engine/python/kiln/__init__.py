@@ -16,7 +16,7 @@ from kiln._creation import (
     take,
     zeros_like,
 )
-from kiln._functions import clip, create_ufunc, fuse
+from kiln._functions import create_ufunc, fuse
 from kiln._kernels import ElementwiseKernel, ReductionKernel
 from kiln._kiln import (
     ArrayFunction,
@@ -34,6 +34,7 @@ from kiln._kiln import (
     arange,
     asnumpy,
     benchmark,
+    clip,
     device_info,
     empty,
     from_dlpack,

@@ -33,7 +33,9 @@ def full(
     """A new device array that holds `fill_value` everywhere."""
     import numpy
 
-    result = empty(shape, numpy.asarray(fill_value).dtype if dtype is None else dtype, order)
+    if dtype is None:
+        dtype = (fill_value if isinstance(fill_value, ndarray) else numpy.asarray(fill_value)).dtype
+    result = empty(shape, dtype, order)
     result.fill(fill_value)
     return result
 

@@ -5,18 +5,25 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any, overload
 
-from kiln._kiln import ArrayFunction, builtins
+from kiln._kiln import ArrayFunction
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
 
 def create_ufunc(
-    name: str, ops: Iterable[str | tuple[str, str]], routine: str = "", preamble: str = ""
+    name: str,
+    ops: Iterable[str | tuple[str, str]],
+    routine: str = "",
+    preamble: str = "",
+    doc: str = "",
 ) -> ArrayFunction:
     """A ufunc with a loop for each of `ops`, which is as "ff->f" or as ("ff->f", its own code)."""
-    loops = [(op, "") if isinstance(op, str) else op for op in ops]
-    return ArrayFunction.ufunc(name, loops, routine or "", preamble)
+    listed = [ops] if isinstance(ops, str) else ops
+    loops = [(op, "") if isinstance(op, str) else op for op in listed]
+    ufunc = ArrayFunction.ufunc(name, loops, routine or "", preamble)
+    ufunc.__doc__ = doc
+    return ufunc
 
 
 @overload
@@ -39,16 +46,3 @@ def fuse(
         return fused
 
     return decorate if function is None else decorate(function)
-
-
-def clip(a: object, a_min: object = None, a_max: object = None, out: object = None) -> Any:
-    """Limits the values to a range, either end of which may be None."""
-    if a_min is None:
-        return (
-            builtins["copy"](a, out=out)
-            if a_max is None
-            else builtins["minimum"](a, a_max, out=out)
-        )
-    if a_max is None:
-        return builtins["maximum"](a, a_min, out=out)
-    return builtins["clip"](a, a_min, a_max, out=out)
