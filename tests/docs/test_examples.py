@@ -29,7 +29,7 @@ FRAMES = Path(__file__).parent / "frames"
 
 # The commands that are not run here, by how they begin, and why.
 EXEMPT_COMMANDS = {
-    "scripts/": "they build Kiln, and run these tests",
+    "scripts/": "they build Kiln, and run its tests",
     "cmake -B": "it builds Kiln, as scripts/test has",
     "cmake --preset": "it builds Kiln, as scripts/test has",
     "cmake --build": "it builds Kiln, as scripts/test has",
@@ -38,6 +38,7 @@ EXEMPT_COMMANDS = {
     "sudo apt install": "it changes the machine",
     "pip install": "it needs the network, and builds Kiln again",
     "PYTHONPATH=build/release/python pytest": "it runs the tests",
+    "KILN_TEST_CASES=": "a long run of a suite that ctest runs briefly",
     "kiln_bench": "a benchmark of the GPU",
     "python tools/bench/": "a benchmark of the GPU",
 }
