@@ -126,8 +126,14 @@ Call draw_call(Dice& dice, const Subject& subject) {
       std::max(dice.pick({0, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, dice.between(7, 9)}),
                subject.fused_axis ? 1 : 0);
   Call call{draw_shape(dice, rank), draw_axes(dice, subject, rank), dice.one_in(2)};
+  // The widest packs need every operand to agree, which chance alone would seldom bring about.
+  const bool is_tidy = dice.one_in(3);
   for (std::size_t at = 0; at < subject.parameters.size(); ++at) {
-    call.operands.push_back(draw_operand(dice, subject, at, rank));
+    Placement& placement =
+        call.operands.emplace_back(draw_operand(dice, subject, at, rank)).placement;
+    if (!is_tidy) continue;
+    std::ranges::sort(placement.order);
+    std::ranges::fill(placement.steps, 1);
   }
   return call;
 }

@@ -69,8 +69,8 @@ const std::vector<Goal>& goals() {
   return all;
 }
 
-/// A few blockings would get nearly every family. So it draws several candidates, and gives each
-/// blocking among them the same chance.
+/// A few blockings of single lanes would get nearly every family. So it draws several candidates,
+/// takes two of the blockings among them, and keeps the one with more lanes.
 Family::Family(std::int64_t seed, std::int64_t number)
     : dice_({seed, number}),
       goal_(goals()[number % goals().size()]),
@@ -87,7 +87,12 @@ Family::Family(std::int64_t seed, std::int64_t number)
     ++found;
   }
   if (by_blocking.empty()) throw std::runtime_error("no random call reaches " + goal_.name);
-  std::tie(subject_, call_) = dice_.pick(by_blocking).second;
+  const auto lanes = [](const auto& candidate) {
+    return std::atoi(candidate.first.substr(candidate.first.rfind(' ')).c_str());
+  };
+  const auto first = dice_.pick(by_blocking);
+  const auto second = dice_.pick(by_blocking);
+  std::tie(subject_, call_) = (lanes(first) >= lanes(second) ? first : second).second;
   variants_ = variants_of(plans_for(engine_, *subject_, call_, drawn_for));
 }
 
