@@ -1,4 +1,6 @@
 // These matter most under ThreadSanitizer: see the tsan preset.
+#include <kiln/numpy.hpp>
+
 #include "tests/embedding/host.hpp"
 
 namespace kiln::test {
@@ -26,6 +28,21 @@ TEST_CASE("threads open one engine, and share its kernels, arrays and streams", 
     for (int round = 0; round < 10; ++round) {
       const Stream stream = thread % 2 == 0 ? shared.create_stream(true) : shared.default_stream();
       is_right &= sum(increment(x.get(), on(stream)), on(stream)).item().as<int>() == 10000;
+    }
+    return is_right;
+  });
+}
+
+TEST_CASE("threads trace and call one fused function, and the built-ins", "[threads]") {
+  const Engine shared(test_options());
+  const Function centre = fuse([](const Expr& x) { return x - np::max(x, axis(-1), keepdims()); });
+  check_on_threads([&](int thread) {
+    const Function own = fuse([&](const Expr& x) { return centre(x) + 1; });
+    bool is_right = true;
+    // Each pattern of equal extents adds a pipeline, while other threads run theirs.
+    for (const Dims& shape : {Dims{8, 8}, Dims{2, 32}, Dims{1, 64}, Dims{2, 2, 16}}) {
+      const Array x = shared.upload(std::vector(64, thread), shape);
+      is_right &= np::sum(centre(x) + own(x) + x).item().as<int>() == 64 * (thread + 1);
     }
     return is_right;
   });

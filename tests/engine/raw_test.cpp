@@ -245,7 +245,8 @@ TEST_CASE("kernels are found behind macros, conditionals and headers") {
 }
 
 TEST_CASE("a plain module compiles once, and nothing is included in it") {
-  const std::uint64_t compiles = engine().stats().compiles;
+  const auto builds = [] { return engine().stats().compiles + engine().stats().disk_hits; };
+  const std::uint64_t before = builds();
   const RawKernel own_names = engine().raw_kernel(R"(
       struct CArray { int* data; };
       typedef int complex, float16, int64_t;
@@ -254,7 +255,7 @@ TEST_CASE("a plain module compiles once, and nothing is included in it") {
       extern "C" __global__ void own_names(complex* out) { *out = M_PI + sizeof(int64_t) * bytes; })",
                                                   "own_names");
   CHECK(result_of(own_names) == 19);
-  CHECK(engine().stats().compiles == compiles + 1);
+  CHECK(builds() == before + 1);
   CHECK(contains(own_names.module().source(), "void own_names("));
 }
 
