@@ -1,9 +1,12 @@
 #include <kiln/blas.hpp>
 
 #include "core/fail.hpp"
+#include "engine/fusion/casting.hpp"
 
 namespace kiln {
 namespace {
+
+using detail::real_dtype;
 
 constexpr const char* preamble = "#include <kiln/blas.cuh>\nusing namespace kiln::blas;";
 
@@ -23,11 +26,6 @@ ReductionDefinition sum(std::string name, const std::string& arrays, std::string
 
 bool is_inexact(DType dtype) {
   return kind_of(dtype) == DTypeKind::real || kind_of(dtype) == DTypeKind::complex;
-}
-
-DType part_of(DType dtype) {
-  if (kind_of(dtype) != DTypeKind::complex) return dtype;
-  return *find_dtype(DTypeKind::real, size_of(dtype) / 2);
 }
 
 Scalar zero(DType dtype) { return Scalar(0).to(dtype); }
@@ -50,14 +48,15 @@ void check(const Kernel& kernel, const Array& x, const Array& y) {
 Argument factor(const Kernel& kernel, const Argument& a, const Array& x) {
   if (const Array* const array = a.array()) {
     if (array->rank() == 0 &&
-        (array->dtype() == x.dtype() || array->dtype() == part_of(x.dtype()))) {
+        (array->dtype() == x.dtype() || array->dtype() == real_dtype(x.dtype()))) {
       return a;
     }
     fail(ErrorKind::type, "{}: 'a' must be a scalar, or a {} array of no axes", kernel.name(),
          name_of(x.dtype()));
   }
-  const DType dtype = size_of(x.dtype()) < 4 ? DType::float32 : x.dtype();
-  return a.scalar().to(kind_of(a.scalar().dtype()) == DTypeKind::complex ? dtype : part_of(dtype));
+  const DType dtype = detail::widened_dtype(x.dtype());
+  return a.scalar().to(kind_of(a.scalar().dtype()) == DTypeKind::complex ? dtype
+                                                                         : real_dtype(dtype));
 }
 
 Array reduce(const Kernel& kernel, std::initializer_list<Argument> inputs,
@@ -106,13 +105,13 @@ Array Blas::dotc(const Array& x, const Array& y, const CallOptions& options) con
 }
 
 Array Blas::nrm2(const Array& x, const CallOptions& options) const {
-  const DType result = is_inexact(x.dtype()) ? part_of(x.dtype()) : DType::float64;
+  const DType result = is_inexact(x.dtype()) ? real_dtype(x.dtype()) : DType::float64;
   return reduce(nrm2_, {x, zero(result)}, options);
 }
 
 Array Blas::asum(const Array& x, const CallOptions& options) const {
   check(asum_, x);
-  return reduce(asum_, {x, zero(part_of(x.dtype()))}, options);
+  return reduce(asum_, {x, zero(real_dtype(x.dtype()))}, options);
 }
 
 Array Blas::iamax(const Array& x, const CallOptions& options) const {

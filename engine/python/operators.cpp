@@ -126,6 +126,12 @@ nb::tuple shape_of(const Expr& expr) {
   return nb::tuple(extents);
 }
 
+/// An array's parts are views, so neither they nor the whole may then be updated in place.
+Expr part_of(const Expr& expr, const Function& part) {
+  if (expr.is_number()) return part(expr);
+  return part(expr.index({Ellipsis{}})).index({Ellipsis{}});
+}
+
 nb::class_<Expr> bind_expr(nb::module_& module) {
   nb::class_<Expr> type(module, "Expr", "Stands for a value while a fused function is traced.",
                         nb::is_final());
@@ -141,8 +147,8 @@ nb::class_<Expr> bind_expr(nb::module_& module) {
                    "a traced value has no elements to make an array from: a fused function can "
                    "use only ufuncs, reductions and numbers");
            })
-      .def_prop_ro("real", [](const Expr& self) { return np::real(self); })
-      .def_prop_ro("imag", [](const Expr& self) { return np::imag(self); })
+      .def_prop_ro("real", [](const Expr& self) { return part_of(self, np::real); })
+      .def_prop_ro("imag", [](const Expr& self) { return part_of(self, np::imag); })
       .def(
           "__getitem__",
           [](const Expr& self, nb::handle key) { return self.index(to_subscripts(key)); },

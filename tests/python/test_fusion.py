@@ -228,7 +228,7 @@ def test_sizes_copies_and_functions_of_constants():
     def scaled(xp, x):
         y = x.copy()
         y *= xp.sqrt(2 / xp.pi)
-        return (y / x.size).clip(max=0)
+        return (y * 1j / x.size).imag.clip(max=0)
 
     compare(scaled, normal((2, 3)), kernels=1)
 
@@ -250,6 +250,12 @@ def update_argument(x):
     return x
 
 
+def update_part(x):
+    part = (x * 1j).imag
+    part += 1
+    return part
+
+
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
@@ -260,6 +266,7 @@ def update_argument(x):
         (lambda x: 1, TypeError, "must return"),
         (lambda x: kiln.add(x, x, out=x), TypeError, "no outputs"),
         (update_argument, TypeError, "in place"),
+        (update_part, TypeError, "in place"),
         (lambda x: 1 // 0, ZeroDivisionError, "zero"),
     ],
 )
