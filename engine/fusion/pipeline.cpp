@@ -4,6 +4,7 @@
 #include "engine/fusion/pipeline.hpp"
 
 #include <bit>
+#include <ranges>
 #include <set>
 
 #include "codegen/program.hpp"
@@ -35,9 +36,9 @@ std::vector<int> live_nodes(const ExprGraph& graph) {
 
 void mark_last_reads(Pipeline& pipeline) {
   std::set<int> needed_later(pipeline.results.begin(), pipeline.results.end());
-  for (auto step = pipeline.steps.rbegin(); step != pipeline.steps.rend(); ++step) {
-    for (const StepOperand& input : step->inputs) {
-      if (needed_later.insert(input.slot).second) step->last_reads.push_back(input.slot);
+  for (Step& step : std::views::reverse(pipeline.steps)) {
+    for (const StepOperand& input : step.inputs) {
+      if (needed_later.insert(input.slot).second) step.last_reads.push_back(input.slot);
     }
   }
 }

@@ -32,18 +32,18 @@ bool add_term(Operands<Term>& terms, PyObject* value, bool is_output) {
         function.name().c_str(), class_name(value));
 }
 
+DType dtype_of_term(const Term& term) {
+  if (term.expr() != nullptr) return term.expr()->dtype();
+  return term.array() != nullptr ? term.array()->dtype() : term.scalar().dtype();
+}
+
 /// An integer beyond 64 bits has become a real. Only a quotient or a comparison may take it so
 /// where all the inputs are integers.
 void check_wide_integers(const Function& function, Objects inputs, std::span<const Term> terms) {
-  const auto is_inexact = [](const Term& term) {
-    const DTypeKind kind = kind_of(term.expr()    ? term.expr()->dtype()
-                                   : term.array() ? term.array()->dtype()
-                                                  : term.scalar().dtype());
-    return kind == DTypeKind::real || kind == DTypeKind::complex;
-  };
   PyObject* wide = nullptr;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
-    if (!is_inexact(terms[at])) continue;
+    const DTypeKind kind = kind_of(dtype_of_term(terms[at]));
+    if (kind != DTypeKind::real && kind != DTypeKind::complex) continue;
     if (!PyLong_Check(inputs[at])) return;
     wide = inputs[at];
   }

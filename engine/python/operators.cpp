@@ -85,18 +85,19 @@ void bind_operators(nb::class_<Type> type) {
 /// Either bound may be None.
 nb::object clip(nb::handle value, nb::handle low, nb::handle high, nb::handle out,
                 nb::handle stream) {
-  const Function& one_sided = is_given(low) ? np::maximum : is_given(high) ? np::minimum : np::copy;
+  const Function& above_low = is_given(high) ? np::clip : np::maximum;
+  const Function& without_low = is_given(high) ? np::minimum : np::copy;
   std::array<PyObject*, 4> objects{value.ptr()};
   std::size_t count = 1;
   for (const nb::handle object : {low, high, out}) {
     if (is_given(object)) objects[count++] = object.ptr();
   }
   FunctionOptions options;
-  return call_function(is_given(low) && is_given(high) ? np::clip : one_sided,
-                       {objects.data(), count}, options, stream);
+  return call_function(is_given(low) ? above_low : without_low, {objects.data(), count}, options,
+                       stream);
 }
 
-void bind_clip(auto& scope, auto... parameters) {
+void bind_clip(auto& scope, const auto&... parameters) {
   scope.def("clip", clip, parameters..., "out"_a = nb::none(), nb::kw_only(),
             "stream"_a = nb::none(),
             "Limits the values to a range, either end of which may be None.");
