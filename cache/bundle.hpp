@@ -18,6 +18,9 @@ class Bundle {
 
   static std::string encode(const Items& items);
   static bool is_bundle(std::string_view file);
+  /// The bytes of a bundle, or of the kernel file that may stand in its place and has a lower
+  /// limit.
+  static std::string read(const std::string& path);
 
   /// Checks all of `file`, and throws a file error that says what is wrong with it.
   explicit Bundle(std::string_view file);

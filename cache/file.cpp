@@ -10,8 +10,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "core/fail.hpp"
-
 namespace kiln::cache {
 namespace {
 
@@ -51,18 +49,30 @@ struct stat File::status() const {
   return status;
 }
 
-std::string File::read(std::size_t expected_size) const {
-  std::string bytes(expected_size + 1, '\0');
-  for (std::size_t size = 0;;) {
-    if (size == bytes.size()) bytes.resize(2 * size + 4096);
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(::read(descriptor_, &bytes[size], bytes.size() - size));
+/// Reads until `bytes` has that size. False if the file ends first.
+bool File::fill(std::string& bytes, std::size_t size) const {
+  std::size_t filled = bytes.size();
+  bytes.resize(size);
+  for (ssize_t count = 1; filled < size && count > 0; filled += count) {
+    count = TEMP_FAILURE_RETRY(::read(descriptor_, &bytes[filled], size - filled));
     if (count < 0) fail_to("read", path_);
-    if (count == 0) {
-      bytes.resize(size);
-      return bytes;
-    }
-    size += count;
+  }
+  bytes.resize(filled);
+  return filled == size;
+}
+
+std::string File::read_some(std::size_t size) const {
+  std::string bytes;
+  fill(bytes, size);
+  return bytes;
+}
+
+std::string File::read(const limits::Limit& limit, std::string start) const {
+  // The size is only a guess: a pipe has none, and a file may grow.
+  std::uint64_t size = std::max<std::uint64_t>(status().st_size, start.size());
+  for (;; size = std::clamp(2 * size, size + 1, std::max(limit.most, size + 1))) {
+    limit.check(size, path_);
+    if (!fill(start, size + 1)) return start;
   }
 }
 
@@ -82,9 +92,8 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_to("write", path_);
 }
 
-std::string read_file(const std::string& path) {
-  const File file = File::open(path, O_RDONLY);
-  return file.read(file.status().st_size);
+std::string read_file(const std::string& path, const limits::Limit& limit) {
+  return File::open(path, O_RDONLY).read(limit);
 }
 
 void publish(const std::string& path, std::string_view bytes, mode_t mode) {

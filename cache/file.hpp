@@ -10,6 +10,8 @@
 #include <string_view>
 #include <utility>
 
+#include "core/limits.hpp"
+
 namespace kiln::cache {
 
 /// An open file, which child processes do not inherit.
@@ -27,8 +29,10 @@ class File {
 
   int descriptor() const { return descriptor_; }
   struct stat status() const;
-  /// All that is left of it. `expected_size` only saves time.
-  std::string read(std::size_t expected_size = 0) const;
+  /// Fewer bytes only if the file ends first.
+  std::string read_some(std::size_t size) const;
+  /// `start`, and then all that is left of the file. Throws rather than pass the limit.
+  std::string read(const limits::Limit& limit, std::string start = {}) const;
   void write(std::string_view bytes) const;
   void resize(std::uint64_t size) const;
   /// Unlike the destructor, reports the write errors that a network file system holds back.
@@ -37,11 +41,13 @@ class File {
  private:
   File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
 
+  bool fill(std::string& bytes, std::size_t size) const;
+
   int descriptor_;
   std::string path_;
 };
 
-std::string read_file(const std::string& path);
+std::string read_file(const std::string& path, const limits::Limit& limit = limits::bundle);
 
 /// Gives `path` these contents by one rename, so that readers see the old file or the new one. The
 /// temporary beside it is named "<path>.<random>.tmp".

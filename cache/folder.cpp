@@ -25,7 +25,6 @@ constexpr const char* locks_name = "/kiln.locks";
 constexpr const char* usage_name = "/kiln.usage";
 
 constexpr std::uint64_t block_size = 4096;
-constexpr std::uint64_t max_entry_size = std::uint64_t{1} << 30;
 constexpr auto longest_write = 10min;  // An older temporary has lost its writer.
 constexpr std::uint32_t eviction_byte = 0;
 
@@ -64,7 +63,7 @@ void check_private(const std::string& path, const struct stat& status) {
          path);
   }
   if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    fail(ErrorKind::file, "other users can write to {0}; to trust it, run: chmod go-w {0}", path);
+    fail(ErrorKind::file, "other users can write to {}; to trust it, run chmod go-w on it", path);
   }
 }
 
@@ -109,17 +108,17 @@ std::optional<std::string> Folder::read(const std::string& path, bool mark_used)
   const auto file = File::open_if_present(path, O_RDONLY | O_NONBLOCK);
   if (!file) return std::nullopt;
   const struct stat status = file->status();
-  if (!S_ISREG(status.st_mode) || std::cmp_greater(status.st_size, max_entry_size)) {
+  if (!S_ISREG(status.st_mode) || std::cmp_greater(status.st_size, limits::binary.most)) {
     fail(ErrorKind::file, "{} is not a cache entry", path);
   }
   check_private(path, status);
   if (mark_used) futimens(file->descriptor(), nullptr);  // A read-only cache still serves.
-  return file->read(status.st_size);
+  return file->read_some(status.st_size);
 }
 
 void Folder::write(const Key& key, std::string_view producer, std::string_view file,
                    std::uint64_t max_size) const {
-  if (blocks_of(file.size()) * block_size > std::min(max_size, max_entry_size)) return;
+  if (blocks_of(file.size()) * block_size > std::min(max_size, limits::binary.most)) return;
   const auto attempt = [&] {
     make_private_folders(shard_path(key));
     if (exists_and_is_trusted()) publish(entry_path(key, producer), file, 0600);

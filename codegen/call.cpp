@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codegen/bind_types.hpp"
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -28,6 +28,7 @@ class ShapeBinder {
   /// Fills in the loop, and returns the shape of the outputs.
   Dims bind(BoundCall& call) const {
     check_options();
+    for (const Operand& argument : arguments_) limits::check_span(argument.shape, argument.strides);
     call.loop_shape = program_.is_pointer_form ? pointer_loop(call) : broadcast_loop();
     element_count(call.loop_shape);
     call.reduced = reduced_axes(call.loop_shape.size());
@@ -142,6 +143,10 @@ class ShapeBinder {
     }
     for (std::optional<std::int64_t>* bound : {&range.start, &range.stop}) {
       if (bound->value_or(0) < 0) *bound = std::max<std::int64_t>(**bound + size, 0);
+    }
+    if (range.stop > limits::max_span) {
+      fail(ErrorKind::value, "{}: a range that stops at {} reaches past any memory", program_.name,
+           *range.stop);
     }
     const auto [first, length] = range.select(range.stop.value_or(size));
     call.first = first;

@@ -80,8 +80,10 @@ class Needs {
 Names names_in(NameList texts) {
   Names names;
   for (const std::string_view text : texts) names.add(text);
-  std::ranges::sort(names.declared);
-  names.declared.erase(std::ranges::unique(names.declared).begin(), names.declared.end());
+  for (auto* const list : {&names.declared, &names.used}) {
+    std::ranges::sort(*list);
+    list->erase(std::ranges::unique(*list).begin(), list->end());
+  }
   std::erase_if(names.used, [&](std::string_view name) {
     // A variable named `max` hides the function only in its own scope.
     const bool is_function = contains({{"min", "max", "exp", "log", "pow"}}, name);

@@ -5,7 +5,7 @@
 
 #include "codegen/dialect.hpp"
 #include "codegen/tokenizer.hpp"
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -18,6 +18,7 @@ struct Declaration {
 };
 
 std::vector<Declaration> split_declarations(std::string_view list) {
+  limits::code.check(list.size());
   std::vector<Declaration> declarations;
   bool fresh = true;
   for (const Token& token : tokenize(list)) {

@@ -5,10 +5,14 @@
 #include "codegen/dialect.hpp"
 #include "codegen/tokenizer.hpp"
 #include "codegen/usage.hpp"
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace kiln::codegen {
 namespace {
+
+constexpr std::string Code::* code_fields[] = {
+    &Code::preamble,    &Code::loop_prep,     &Code::operation, &Code::after_loop, &Code::map_expr,
+    &Code::reduce_expr, &Code::post_map_expr, &Code::identity,  &Code::reduce_type};
 
 void set_parameters(Program& program, std::vector<Parameter> inputs,
                     const std::vector<Parameter>& outputs) {
@@ -29,8 +33,6 @@ Code map_code(const auto& definition) {
           .after_loop = definition.after_loop};
 }
 
-std::string unless_blank(const std::string& text) { return tokenize(text).empty() ? "" : text; }
-
 void lower_into(Program& program, const ElementwiseDefinition& definition) {
   lower_lists(program, definition);
   program.code = map_code(definition);
@@ -43,8 +45,8 @@ void lower_into(Program& program, const ReductionDefinition& definition) {
                   .map_expr = definition.map_expr,
                   .reduce_expr = definition.reduce_expr,
                   .post_map_expr = definition.post_map_expr,
-                  .identity = unless_blank(definition.identity),
-                  .reduce_type = unless_blank(definition.reduce_type)};
+                  .identity = definition.identity,
+                  .reduce_type = definition.reduce_type};
   // Only the canonical names, since an alias such as "float" means something else in C.
   const auto* const named = std::ranges::find(all_dtypes, definition.reduce_type, &DTypeInfo::name);
   if (named != all_dtypes.end()) program.code.reduce_type = c_type_of(named->dtype);
@@ -60,16 +62,15 @@ void lower_into(Program& program, const PointerReductionDefinition& definition) 
   program.is_reduction = true;
   program.is_pointer_form = true;
   const std::string type(c_type_of(definition.dtype_out));
-  const std::string arguments = unless_blank(definition.arguments);
-  std::vector<Parameter> inputs =
-      parse_c_parameters(arguments.empty() ? "const " + type + " *in" : arguments);
+  std::vector<Parameter> inputs = parse_c_parameters(definition.arguments);
+  if (inputs.empty()) inputs = parse_c_parameters("const " + type + " *in");
   set_parameters(program, std::move(inputs),
                  parse_parameters(std::string(name_of(definition.dtype_out)) + " _out", true));
   program.code = {.preamble = definition.preamble,
                   .map_expr = definition.map_expr.empty() ? "in[i]" : definition.map_expr,
                   .reduce_expr = definition.reduce_expr,
                   .post_map_expr = "_out = a",
-                  .identity = unless_blank(definition.neutral)};
+                  .identity = definition.neutral};
 }
 
 void split_options(Program& program, const std::vector<std::string>& options) {
@@ -79,6 +80,20 @@ void split_options(Program& program, const std::vector<std::string>& options) {
     } else {
       program.options.push_back(option);
     }
+  }
+}
+
+void check_size(const Program& program) {
+  std::size_t size = program.name.size();
+  for (const auto field : code_fields) size += (program.code.*field).size();
+  for (const std::string& macro : program.macros) size += macro.size();
+  limits::code.check(size);
+}
+
+void tidy(Code& code) {
+  for (const auto field : code_fields) code.*field = without_byte_order_mark(code.*field);
+  for (std::string* const optional : {&code.identity, &code.reduce_type}) {
+    if (tokenize(*optional).empty()) optional->clear();
   }
 }
 
@@ -132,10 +147,12 @@ Program lower(const Definition& definition) {
           split_options(program, form.options);
         },
         definition);
+    check_size(program);
     check_parameters(program);
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", program.name, error.what());
   }
+  tidy(program.code);
   program.usage = find_usage(program);
   return program;
 }

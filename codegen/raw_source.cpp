@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <ranges>
 
 #include "codegen/tokenizer.hpp"
 
@@ -52,53 +54,80 @@ std::optional<std::string_view> function_name(Head head) {
   return std::nullopt;
 }
 
-struct Scope {
-  std::string qualifier;  ///< As "outer::inner::".
-  bool is_extern_c = false;
+/// The braces that are open at some point of the code.
+class Scopes {
+ public:
+  /// Names a namespace, even after the code has left it. The global one is 0.
+  using Namespace = std::size_t;
+
+  struct Scope {
+    Namespace space = 0;
+    bool is_extern_c = false;
+  };
+
+  const Scope& current() const { return open_.back(); }
+
+  void enter(Head head) {
+    Scope scope = current();
+    if (has(head, "extern")) scope.is_extern_c = has(head, "\"C\"");
+    for (const Token& token :
+         Head(std::ranges::find(head, "namespace", &Token::text), head.end())) {
+      if (!token.is_identifier() || token == "namespace") continue;
+      namespaces_.push_back({token.text, scope.space});
+      scope.space = namespaces_.size() - 1;
+    }
+    open_.push_back(scope);
+  }
+
+  void leave() {
+    if (open_.size() > 1) open_.pop_back();
+  }
+
+  /// As "outer::inner::".
+  std::string qualifier(Namespace space) const {
+    std::vector<std::string_view> names;
+    for (; space != 0; space = namespaces_[space].outer) names.push_back(namespaces_[space].name);
+    std::string text;
+    for (const std::string_view name : std::views::reverse(names)) text.append(name).append("::");
+    return text;
+  }
+
+ private:
+  struct Nested {
+    std::string_view name;
+    Namespace outer = 0;
+  };
+
+  std::vector<Scope> open_{Scope{}};
+  std::vector<Nested> namespaces_{Nested{}};
 };
 
-Scope enter(Scope scope, Head head) {
-  if (has(head, "extern")) scope.is_extern_c = has(head, "\"C\"");
-  const auto keyword = std::ranges::find(head, "namespace", &Token::text);
-  if (keyword == head.end()) return scope;
-  for (const Token& token : Head(keyword + 1, head.end())) {
-    if (token.is_identifier()) scope.qualifier.append(token.text).append("::");
-  }
-  return scope;
-}
-
 struct FoundKernel {
-  std::string_view name;
-  std::string qualifier;
+  Scopes::Namespace space;
   bool is_plain;
 };
 
-std::vector<FoundKernel> find_kernels(std::string_view code) {
+/// Kernels of one name are in the order of the code.
+std::multimap<std::string_view, FoundKernel> find_kernels(std::string_view code, Scopes& scopes) {
   const std::vector<CodeToken> tokens = code_tokens(code);
-  std::vector<FoundKernel> kernels;
-  std::vector<Scope> scopes(1);
+  std::multimap<std::string_view, FoundKernel> kernels;
   auto head_start = tokens.begin();
   for (auto token = tokens.begin(); token != tokens.end(); ++token) {
     if (!token->is_any_of({"{", "}", ";"})) continue;
     const Head head(head_start, token);
     head_start = token + 1;
-    if (*token == "}" && scopes.size() > 1) scopes.pop_back();
+    if (*token == "}") scopes.leave();
     if (*token != "{") continue;
 
-    scopes.push_back(enter(scopes.back(), head));
+    scopes.enter(head);
     if (!has(head, "__global__") || has(head, "template")) continue;
     if (const auto name = function_name(head)) {
-      const bool is_plain =
-          scopes.back().is_extern_c && !token->is_conditional && !has(head, "static");
-      kernels.push_back({*name, scopes.back().qualifier, is_plain});
+      const auto [space, is_extern_c] = scopes.current();
+      kernels.emplace(
+          *name, FoundKernel{space, is_extern_c && !token->is_conditional && !has(head, "static")});
     }
   }
   return kernels;
-}
-
-std::string_view without_byte_order_mark(std::string_view code) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  return code.substr(code.starts_with(mark) ? mark.size() : 0);
 }
 
 std::string table_definition(std::string_view name, std::string_view kernel) {
@@ -111,10 +140,10 @@ std::string table_definition(std::string_view name, std::string_view kernel) {
 
 std::vector<std::string> find_plain_kernels(std::string_view code) {
   std::vector<std::string> names;
-  for (const FoundKernel& kernel : find_kernels(without_byte_order_mark(code))) {
-    if (kernel.is_plain) names.emplace_back(kernel.name);
+  Scopes scopes;
+  for (const auto& [name, kernel] : find_kernels(without_byte_order_mark(code), scopes)) {
+    if (kernel.is_plain) names.emplace_back(name);
   }
-  std::ranges::sort(names);
   return names;
 }
 
@@ -128,11 +157,12 @@ std::string emit_raw_source(const RawDefinition& definition, std::span<const std
   }
 
   source += "#line 1 \"parameter_tables\"\n";
-  const std::vector<FoundKernel> found = find_kernels(code);
+  Scopes scopes;
+  const auto found = find_kernels(code, scopes);
   for (const std::string& name : kernels) {
-    const auto kernel = std::ranges::find(found, name, &FoundKernel::name);
-    if (kernel != found.end() && !kernel->qualifier.empty()) {
-      source += fmt::format("using {}{};\n", kernel->qualifier, name);
+    const auto [kernel, end] = found.equal_range(name);
+    if (kernel != end && kernel->second.space != 0) {
+      source += fmt::format("using {}{};\n", scopes.qualifier(kernel->second.space), name);
     }
     source += table_definition(table_name(name), "::" + name);
   }

@@ -52,10 +52,12 @@ std::size_t number_length(std::string_view text) {
   return at;
 }
 
+/// Zero if it is none.
 std::size_t raw_string_length(std::string_view text) {
+  if (!text.starts_with("R\"")) return 0;
   constexpr std::size_t max_delimiter = 16;
   const std::size_t open = text.substr(0, max_delimiter + 3).find('(');
-  if (open == std::string_view::npos) return 1;
+  if (open == std::string_view::npos) return 0;
   return length_through(text, ')' + std::string(text.substr(2, open - 2)) + '"', open);
 }
 
@@ -70,7 +72,7 @@ std::size_t punctuation_length(std::string_view text) {
 
 std::pair<TokenKind, std::size_t> classify(std::string_view text) {
   const char first = text.front();
-  if (text.starts_with("R\"")) return {TokenKind::string, raw_string_length(text)};
+  if (const std::size_t length = raw_string_length(text)) return {TokenKind::string, length};
   if (first == '"' || first == '\'') return {TokenKind::string, line_length(text, first)};
   if (is_letter(first)) {
     return {TokenKind::identifier, std::ranges::find_if_not(text, is_word_part) - text.begin()};
@@ -93,11 +95,37 @@ std::vector<Token> tokenize(std::string_view source) {
       continue;
     }
     const auto [kind, length] = classify(source);
-    tokens.push_back({kind, source.substr(0, length), starts_line});
+    tokens.push_back({source.substr(0, length), kind, starts_line});
     source.remove_prefix(length);
     starts_line = false;
   }
   return tokens;
+}
+
+std::vector<int> pair_brackets(std::span<const Token> tokens) {
+  const int size = static_cast<int>(tokens.size());
+  std::vector<int> partners(size);
+  std::vector<int> open;
+  for (int at = 0; at < size; ++at) {
+    if (tokens[at].is_any_of({"(", "[", "{"})) {
+      partners[at] = size;
+      open.push_back(at);
+    } else if (!tokens[at].is_any_of({")", "]", "}"})) {
+      partners[at] = at;
+    } else if (open.empty()) {
+      partners[at] = -1;
+    } else {
+      partners[at] = open.back();
+      partners[open.back()] = at;
+      open.pop_back();
+    }
+  }
+  return partners;
+}
+
+std::string_view without_byte_order_mark(std::string_view source) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return source.substr(source.starts_with(mark) ? mark.size() : 0);
 }
 
 bool is_identifier(std::string_view text) {

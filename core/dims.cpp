@@ -2,15 +2,9 @@
 #include <fmt/ranges.h>
 #include <kiln/dims.hpp>
 
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace kiln {
-namespace {
-
-// Leaves room to multiply by the widest element, and to round up, without overflow.
-constexpr std::int64_t max_elements = std::int64_t{1} << 56;
-
-}  // namespace
 
 void Dims::throw_too_many_axes() {
   fail(ErrorKind::value, "arrays have at most {} axes", max_rank);
@@ -23,11 +17,21 @@ std::int64_t element_count(const Dims& shape) {
     if (extent < 0) fail(ErrorKind::value, "shape {} has a negative extent", to_string(shape));
     if (extent == 0) {
       empty = true;
-    } else if (__builtin_mul_overflow(count, extent, &count) || count > max_elements) {
+    } else if (__builtin_mul_overflow(count, extent, &count) || count > limits::max_span) {
       fail(ErrorKind::value, "shape {} has too many elements", to_string(shape));
     }
   }
   return empty ? 0 : count;
+}
+
+void limits::check_span(const Dims& shape, const Dims& strides) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t longest = max_span / std::max<std::int64_t>(shape[axis], 1);
+    if (strides[axis] > longest || strides[axis] < -longest) {
+      fail(ErrorKind::value, "shape {} with strides {} reaches past any memory", to_string(shape),
+           to_string(strides));
+    }
+  }
 }
 
 Dims c_strides(const Dims& shape, std::int64_t element_size) {

@@ -154,6 +154,7 @@ Array Array::view(DType dtype) const {
   if (last >= 0 && (strides_[last] == from || shape_[last] <= 1) && is_whole(shape_[last] * from)) {
     view.shape_[last] = shape_[last] * from / to;
     view.strides_[last] = to;
+    element_count(view.shape_);  // A broadcast array may have too many of the smaller elements.
     if (is_whole(reinterpret_cast<std::intptr_t>(data_)) &&
         std::ranges::all_of(view.strides_, is_whole)) {
       return view;

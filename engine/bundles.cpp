@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
-#include "cache/file.hpp"
 #include "core/fail.hpp"
 
 namespace kiln::detail {
@@ -16,7 +16,10 @@ cache::Key key_of_part(std::string_view part, cache::FieldWriter owner = {}) {
   return cache::Key(owner.field("part", part));
 }
 
-cache::Key headers_key(const Recipe& recipe) {
+/// Of the kernel's strings, only those that may include a header count.
+cache::Key headers_key(Recipe recipe) {
+  std::erase_if(recipe.definition,
+                [](const std::string& text) { return text.find("include") == std::string::npos; });
   return key_of_part("headers", kernel_fields(recipe));
 }
 
@@ -51,20 +54,23 @@ bool runs_cubin_of(Target gpu, Target built) {
 }
 
 /// ptxas reports how long it took, which would make each build of a bundle differ.
-std::string without_timings(std::string log) {
-  constexpr std::string_view timing = "ptxas info    : Compile time";
-  for (auto at = log.find(timing); at != std::string::npos; at = log.find(timing, at)) {
-    log.erase(at, std::min(log.find('\n', at), log.size() - 1) + 1 - at);
+std::string without_timings(const std::string& log) {
+  std::string kept;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("ptxas info    : Compile time")) kept += line + '\n';
   }
-  return log;
+  return kept;
 }
 
 }  // namespace
 
 Bundles::Bundles(const Settings& settings) {
-  for (const auto& path : settings.bundles) add(path, files_.emplace_back(cache::read_file(path)));
+  for (const auto& path : settings.bundles)
+    add(path, files_.emplace_back(cache::Bundle::read(path)));
   for (const std::string_view bytes : settings.embedded_bundles) add("in the program", bytes);
   std::ranges::sort(targets_, std::greater{}, &Target::sm);
+  targets_.erase(std::ranges::unique(targets_).begin(), targets_.end());
 }
 
 void Bundles::add(const std::string& name, std::string_view bytes) {
@@ -73,7 +79,7 @@ void Bundles::add(const std::string& name, std::string_view bytes) {
     for (const auto& [arch, generator] : decode_map(part_of(bundle.items, "manifest"))) {
       const Target target = Target::parse(arch);
       bundle.is_outdated |= generator != generator_for(target);
-      if (std::ranges::count(targets_, target) == 0) targets_.push_back(target);
+      targets_.push_back(target);
     }
   } catch (const Error& error) {
     fail(ErrorKind::file, "cannot use the bundle {}: {}", name, error.what());

@@ -1,6 +1,6 @@
 #include "engine/external_memory.hpp"
 
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/access.hpp"
 #include "engine/storage.hpp"
 
@@ -22,14 +22,10 @@ Array view_external(ExternalMemory memory, StreamState* home) {
   bool aligned =
       home == nullptr || is_empty || reinterpret_cast<std::uintptr_t>(memory.data) % size == 0;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    constexpr std::int64_t max_span = std::int64_t{1} << 56;
     if (is_empty || (shape[axis] == 1 && strides[axis] % size != 0)) strides[axis] = natural[axis];
-    if (strides[axis] > max_span / std::max<std::int64_t>(shape[axis], 1) ||
-        strides[axis] < -max_span / std::max<std::int64_t>(shape[axis], 1)) {
-      fail(ErrorKind::value, "strides {} reach past any memory", to_string(strides));
-    }
     aligned &= home == nullptr || strides[axis] % size == 0;
   }
+  limits::check_span(shape, strides);
   if (!aligned) {
     fail(ErrorKind::value,
          "the address and strides of a {} array on the device must be multiples of {}",

@@ -1,96 +1,26 @@
+// Reading kernel files.
 #include <kiln/dims.hpp>
 #include <kiln/function.hpp>
 #include <kiln/kernel_file.hpp>
-#include <nlohmann/json.hpp>
 
-#include <set>
+#include <utility>
 
-#include "cache/file.hpp"
 #include "codegen/program.hpp"
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/bundles.hpp"
-#include "engine/kernel_json.hpp"
+#include "engine/json_text.hpp"
+#include "engine/kernel_keys.hpp"
 #include "engine/suggestion.hpp"
 
 namespace kiln {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using detail::Json;
+using detail::Need;
+using detail::within;
+using enum Need;
 using Strings = std::vector<std::string>;
 using AnyDefinition = decltype(KernelEntry::definition);
-
-// The keys of each kind of kernel, for reading and for writing.
-
-enum Need : std::uint8_t { optional, required };
-
-/// Visits the members that the kind has. Those that several kinds share have one name in all.
-template <typename D, typename Visit>
-  requires requires(D d) { d.options; }
-void visit_keys(D& d, Visit visit) {
-  if constexpr (requires { d.in_params; }) {
-    visit("in_params", d.in_params, required);
-    visit("out_params", d.out_params, required);
-  }
-  if constexpr (requires { d.arguments; }) {
-    visit("arguments", d.arguments, requires { d.dtype_out; } ? optional : required);
-  }
-  if constexpr (requires { d.operation; }) {
-    visit("operation", d.operation, required);
-    visit("loop_prep", d.loop_prep, optional);
-    visit("after_loop", d.after_loop, optional);
-  } else if constexpr (requires { d.identity; }) {
-    visit("map_expr", d.map_expr, required);
-    visit("reduce_expr", d.reduce_expr, required);
-    visit("post_map_expr", d.post_map_expr, required);
-    visit("identity", d.identity, optional);
-    visit("reduce_type", d.reduce_type, optional);
-  } else if constexpr (requires { d.neutral; }) {
-    visit("dtype_out", d.dtype_out, required);
-    visit("neutral", d.neutral, required);
-    visit("reduce_expr", d.reduce_expr, required);
-    visit("map_expr", d.map_expr, optional);
-  } else {
-    visit("code", d.code, required);
-    visit("name_expressions", d.name_expressions, optional);
-  }
-  if constexpr (requires { d.preamble; }) visit("preamble", d.preamble, optional);
-  visit("options", d.options, optional);
-}
-
-template <typename D, typename Visit>
-void visit_keys(D& d, Visit visit) {
-  if constexpr (requires { d.loops; }) {
-    visit("loops", d.loops, required);
-    visit("operation", d.operation, optional);
-    visit("preamble", d.preamble, optional);
-  } else {
-    visit("in_params", d.in_params, required);
-    visit("expression", d.expression, required);
-  }
-}
-
-template <typename Any, typename Visit>
-void visit_definition(Any& definition, Visit visit) {
-  std::visit(
-      [&](auto& form) {
-        if constexpr (requires { form.index(); }) {
-          std::visit(visit, form);
-        } else {
-          visit(form);
-        }
-      },
-      definition);
-}
-
-/// Runs `step`, and says in its failure where it was.
-template <typename Step>
-auto within(std::string_view place, Step step) {
-  try {
-    return step();
-  } catch (const Error& error) {
-    fail(ErrorKind::file, "{}: {}", place, error.what());
-  }
-}
 
 // Values. Wherever a list is taken, one item may stand for it.
 
@@ -143,6 +73,7 @@ std::vector<std::map<std::string, Value>> read_bindings(const Json& json,
       const std::string& name = item.key();
       const auto values = within(name, [&] { return read_list(item.value(), read); });
       if (values.empty()) fail(ErrorKind::file, "{}: the list is empty", name);
+      limits::combinations.check(all.size() + product.size() * values.size());
       for (auto& binding : std::exchange(product, {})) {
         for (const Value value : values) {
           binding[name] = value;
@@ -197,7 +128,8 @@ void read_key(const Json& object, const char* key, Value& value, Need need) {
 template <typename Visit>
 void visit_keys_of_entry(KernelEntry& entry, Visit visit) {
   visit("name", entry.name, required);
-  visit_definition(entry.definition, [&](auto& definition) { visit_keys(definition, visit); });
+  detail::visit_definition(entry.definition,
+                           [&](auto& definition) { detail::visit_keys(definition, visit); });
   const bool is_ufunc = std::holds_alternative<UfuncDefinition>(entry.definition);
   if (!is_ufunc && !std::holds_alternative<FusedDefinition>(entry.definition)) {
     visit("variants", entry.variants, optional);
@@ -251,7 +183,7 @@ KernelEntry read_entry(const Json& kernel) {
   check_keys(kernel, known);
   visit_keys_of_entry(
       entry, [&](auto key, auto& value, Need need) { read_key(kernel, key, value, need); });
-  visit_definition(entry.definition, [&](auto& definition) {
+  detail::visit_definition(entry.definition, [&](auto& definition) {
     if constexpr (requires { definition.name; }) {
       definition.name = entry.name;
       check_declarations(definition);
@@ -260,66 +192,7 @@ KernelEntry read_entry(const Json& kernel) {
   return entry;
 }
 
-Json write_definition(const KernelEntry& entry) {
-  Json kernel{{"name", entry.name}, {"kind", "raw"}};
-  visit_definition(entry.definition, [&](const auto& definition) {
-    if constexpr (requires { definition.operation; }) kernel["kind"] = "elementwise";
-    if constexpr (requires { definition.reduce_expr; }) kernel["kind"] = "reduction";
-    if constexpr (requires { definition.loops; }) kernel["kind"] = "ufunc";
-    if constexpr (requires { definition.expression; }) kernel["kind"] = "fused";
-    visit_keys(definition, [&]<typename Value>(const char* key, const Value& value, Need need) {
-      if constexpr (std::same_as<Value, DType>) {
-        kernel[key] = name_of(value);
-      } else if constexpr (std::same_as<Value, std::vector<UfuncLoop>>) {
-        for (const auto& [types, code] : value) kernel[key].push_back(Json::array({types, code}));
-      } else if (need == required || !value.empty()) {
-        kernel[key] = value;
-      }
-    });
-  });
-  return kernel;
-}
-
-Json write_entry(const KernelEntry& entry) {
-  Json kernel = write_definition(entry);
-  for (const TypeBinding& binding : entry.types) {
-    Json& types = kernel["types"].emplace_back(Json::object());
-    for (const auto& [placeholder, dtype] : binding) types[placeholder] = name_of(dtype);
-  }
-  if (entry.scalars) kernel["scalars"] = *entry.scalars;
-  if (!entry.ndim.empty()) kernel["ndim"] = entry.ndim;
-  if (!entry.variants.empty()) kernel["variants"] = entry.variants;
-  return kernel;
-}
-
 // Files.
-
-Json parse_json(std::string_view text) {
-  // The parser would let the later of two equal keys win, silently.
-  std::vector<std::set<std::string>> keys_of_open_objects;
-  const auto refuse_repeats = [&](int, Json::parse_event_t event, const Json& parsed) {
-    if (event == Json::parse_event_t::object_start) keys_of_open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys_of_open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !keys_of_open_objects.back().insert(parsed).second) {
-      fail(ErrorKind::file, "the key '{}' is given twice in one object", read_string(parsed));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, refuse_repeats, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    fail(ErrorKind::file, "not JSON in UTF-8: {}", message.substr(message.find("] ") + 2));
-  }
-}
-
-std::string dump(const Json& root) {
-  try {
-    return root.dump(2) + '\n';
-  } catch (const Json::type_error&) {
-    fail(ErrorKind::file, "a kernel's text is not UTF-8, which a kernel file needs");
-  }
-}
 
 std::vector<KernelEntry> read_entries(const Json& root) {
   if (root.is_object()) check_keys(root, {"kernels"});
@@ -327,11 +200,14 @@ std::vector<KernelEntry> read_entries(const Json& root) {
     fail(ErrorKind::file, R"(a kernel file has the form {{"kernels": [{{"name": ...}}]}})");
   }
   std::vector<KernelEntry> entries;
+  std::size_t combinations = 0;
   for (const Json& kernel : root["kernels"]) {
     const std::string place = kernel.contains("name") && kernel["name"].is_string()
                                   ? fmt::format("kernel '{}'", read_string(kernel["name"]))
                                   : fmt::format("kernel number {}", entries.size() + 1);
     entries.push_back(within(place, [&] { return read_entry(kernel); }));
+    limits::combinations.check(combinations +=
+                               entries.back().types.size() + entries.back().ndim.size());
   }
   return entries;
 }
@@ -339,13 +215,14 @@ std::vector<KernelEntry> read_entries(const Json& root) {
 }  // namespace
 
 KernelFile KernelFile::read(const std::filesystem::path& path) {
-  return parse(cache::read_file(path), path);
+  return parse(cache::Bundle::read(path), path);
 }
 
 KernelFile KernelFile::parse(std::string_view text, std::string name) {
   const bool is_bundle = cache::Bundle::is_bundle(text);
   auto kernels = within(name, [&] {
-    return read_entries(parse_json(is_bundle ? detail::kernel_file_in(cache::Bundle(text)) : text));
+    return read_entries(
+        detail::parse_json(is_bundle ? detail::kernel_file_in(cache::Bundle(text)) : text));
   });
   for (KernelEntry& entry : kernels) entry.file = name;
   return {std::move(name), std::move(kernels), is_bundle};
@@ -366,33 +243,6 @@ const KernelEntry& KernelFile::find(std::string_view kernel) const {
   if (found != nullptr) return *found;
   fail(ErrorKind::file, "{}: no kernel is named '{}'; {}", name, kernel,
        detail::suggest(kernel, all_names));
-}
-
-std::string detail::to_json(std::span<const KernelEntry> kernels) {
-  Json list = Json::array();
-  for (const KernelEntry& entry : kernels) list.push_back(write_entry(entry));
-  return dump({{"kernels", list}});
-}
-
-std::string detail::with_variant(std::string_view json, const std::string& file,
-                                 const KernelEntry& kernel, std::string_view variant) {
-  return within(file, [&] {
-    Json root = json.empty() ? Json{{"kernels", Json::array()}} : parse_json(json);
-    const std::vector<KernelEntry> entries = read_entries(root);
-    if (!json.empty() && !Json::accept(json)) {
-      fail(ErrorKind::file, "rewriting it would lose its comments; use a file of its own");
-    }
-    const Json definition = write_definition(kernel);
-    const auto found = std::ranges::find(entries, definition, write_definition);
-    Json& listed = root["kernels"][found - entries.begin()];
-    if (found == entries.end()) listed = definition;
-
-    std::set<std::string> variants;
-    if (found != entries.end()) variants.insert(found->variants.begin(), found->variants.end());
-    if (!variant.empty()) variants.emplace(variant);
-    if (!variants.empty()) listed["variants"] = variants;
-    return dump(root);
-  });
 }
 
 }  // namespace kiln

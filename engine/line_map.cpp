@@ -69,12 +69,13 @@ LineMap::LineMap(std::string_view ptx, const Strings& strings) {
   const std::vector<std::string_view> lines = split_lines(ptx);
 
   // .file 2 "<the compiler's working directory>/saxpy.operation"
-  std::map<int, const Strings::value_type*> files;
+  std::map<int, std::pair<std::string_view, std::vector<std::string_view>>> files;
   for (const std::string_view line : lines) {
     const std::vector<int> file = operands_of("file", line);
     if (file.empty()) continue;
-    for (const auto& string : strings) {
-      if (line.find('/' + string.first + '"') != std::string_view::npos) files[file[0]] = &string;
+    for (const auto& [name, text] : strings) {
+      if (line.find('/' + name + '"') != std::string_view::npos)
+        files[file[0]] = {name, split_lines(text)};
     }
   }
 
@@ -90,8 +91,7 @@ LineMap::LineMap(std::string_view ptx, const Strings& strings) {
       continue;
     }
     if (const auto file = files.find(at[0]); file != files.end()) {
-      const auto& [name, text] = *file->second;
-      const auto texts = split_lines(text);
+      const auto& [name, texts] = file->second;
       if (at[1] < 1 || at[1] > std::ssize(texts)) continue;
       origin = UserLine{name, at[1], trimmed(texts[at[1] - 1])};
     } else {
@@ -102,11 +102,13 @@ LineMap::LineMap(std::string_view ptx, const Strings& strings) {
 }
 
 std::string LineMap::interleaved() const {
+  constexpr std::size_t longest_shown = 200;  // A line is repeated wherever the code returns to it.
   std::string ptx;
   std::optional<UserLine> shown;
   for (const auto& [text, origin] : lines_) {
     if (origin != shown && text.ends_with(';')) {
-      ptx += origin ? fmt::format("// {}({}): {}\n", origin->file, origin->number, origin->text)
+      ptx += origin ? fmt::format("// {}({}): {}\n", origin->file, origin->number,
+                                  origin->text.substr(0, longest_shown))
                     : "// Kiln's own code\n";
       shown = origin;
     }

@@ -31,7 +31,9 @@ class LineMap {
     int number;
     std::string_view text;
 
-    auto operator<=>(const UserLine&) const = default;
+    auto place() const { return std::pair(file, number); }
+    bool operator==(const UserLine& other) const { return place() == other.place(); }
+    auto operator<=>(const UserLine& other) const { return place() <=> other.place(); }
   };
 
   struct PtxLine {

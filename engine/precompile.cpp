@@ -190,7 +190,7 @@ void write_if_changed(const std::filesystem::path& path, std::string_view bytes)
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored)) {
     const bool is_file = std::filesystem::is_regular_file(path, ignored);
-    const std::string old = is_file ? cache::read_file(path) : "";
+    const std::string old = is_file ? cache::Bundle::read(path) : "";
     if (old == bytes) return;
     if (!is_file || (!old.empty() && !cache::Bundle::is_bundle(old))) {
       fail(ErrorKind::file, "{} is not a bundle, so it is not replaced", path.native());

@@ -27,7 +27,7 @@ RawModule Engine::raw_module(RawDefinition definition) const {
 }
 
 RawModule Engine::load_module(const std::filesystem::path& path) const {
-  std::string image = cache::read_file(path);
+  std::string image = cache::read_file(path, limits::binary);
   if (image.empty()) fail(ErrorKind::file, "{} is empty", path.string());
   return Access::make<RawModule>(std::make_shared<RawModuleState>(state_, std::move(image)));
 }

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "codegen/raw_source.hpp"
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/external_memory.hpp"
 
 namespace kiln::detail {
@@ -17,7 +17,9 @@ using runtime::Target;
 
 RawModuleState::RawModuleState(std::shared_ptr<EngineState> engine, RawDefinition definition,
                                Loading loading)
-    : engine_(std::move(engine)), definition_(std::move(definition)), loading_(loading) {}
+    : engine_(std::move(engine)), definition_(std::move(definition)), loading_(loading) {
+  limits::code.check(definition_.code.size());
+}
 
 RawModuleState::RawModuleState(std::shared_ptr<EngineState> engine, std::string image)
     : engine_(std::move(engine)),

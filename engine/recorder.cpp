@@ -26,7 +26,7 @@ bool Recorder::try_to_record(const KernelEntry& kernel, std::string_view variant
   if (!S_ISREG(locked.st_mode)) fail(ErrorKind::file, "{} is not a file", path_.native());
   if (cache::File::open(path_, O_RDONLY).status().st_ino != locked.st_ino) return false;
 
-  const std::string before = lock.file().read(locked.st_size);
+  const std::string before = lock.file().read(limits::kernel_file);
   const std::string after = with_variant(before, path_, kernel, variant);
   if (after != before)
     cache::publish(std::filesystem::canonical(path_), after, locked.st_mode & 0777);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/suggestion.hpp"
 
 namespace kiln::detail {
@@ -146,7 +146,9 @@ std::vector<Signature> signatures_of(const KernelEntry& entry, const Program& pr
   };
   const auto scalar_sets = scalars_of(entry, program);
   const auto rank_sets = ranks_of(entry, program);
-  for (const TypeBinding& types : types_of(entry, program)) {
+  const auto type_sets = types_of(entry, program);
+  limits::combinations.check(type_sets.size() * rank_sets.size() * scalar_sets.size());
+  for (const TypeBinding& types : type_sets) {
     for (const RankBinding& ranks : rank_sets) {
       for (const auto& [scalars, reach] : scalar_sets) {
         add(make_signature(program, types, ranks, scalars, reach));

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "cache/digest.hpp"
 #include "cache/fields.hpp"
 #include "cache/file.hpp"
 #include "codegen/device_headers.hpp"
+#include "codegen/includes.hpp"
 #include "codegen/tokenizer.hpp"
 #include "runtime/toolchain.hpp"
 
@@ -17,37 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The operand of `#include` or `__has_include`.
-struct Include {
-  std::string_view spelling;  ///< With its quotes or angle brackets; empty if it is computed.
-
-  bool is_quoted() const { return spelling.starts_with('"'); }
-  std::string_view name() const { return spelling.substr(1, spelling.size() - 2); }
-};
-
-/// `rest` runs from the operand to the end of the text.
-Include parse_operand(std::string_view rest) {
-  if (!rest.starts_with('"') && !rest.starts_with('<')) return {};
-  const std::size_t end = rest.find_first_of(rest.starts_with('<') ? ">\n" : "\"\n", 1);
-  if (end == std::string_view::npos || rest[end] == '\n') return {};
-  return {rest.substr(0, end + 1)};
-}
-
-std::vector<Include> find_includes(std::string_view text) {
-  std::vector<Include> includes;
-  if (text.find("include") == std::string_view::npos) return includes;
-  const std::vector<codegen::Token> tokens = codegen::tokenize(text);
-  for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
-    const bool is_directive = tokens[at].starts_line && tokens[at] == "#";
-    if ((is_directive && tokens[at + 1] == "include") ||
-        (tokens[at] == "__has_include" && tokens[at + 1] == "(")) {
-      includes.push_back(parse_operand({tokens[at + 2].text.begin(), text.end()}));
-    } else if (is_directive && tokens[at + 1] == "include_next") {
-      includes.emplace_back();
-    }
-  }
-  return includes;
-}
+using codegen::find_includes;
+using codegen::Include;
 
 /// `text`, with each include for which `new_name` gives a name pointed at that name.
 template <typename NewName>
@@ -70,9 +41,13 @@ bool is_built_in(std::string_view name) {
 
 /// Makes the compiler's messages name the user's file.
 std::string line_directive(const fs::path& path) {
-  std::ostringstream directive;
-  directive << "#line 1 " << path << '\n';  // Streaming a path quotes and escapes it.
-  return directive.str();
+  std::string directive = "#line 1 \"";
+  for (const unsigned char letter : path.native()) {
+    const bool is_plain = letter >= ' ' && letter != '"' && letter != '\\';
+    directive +=
+        is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("\\{:03o}", letter);
+  }
+  return directive + "\"\n";
 }
 
 }  // namespace
@@ -80,9 +55,14 @@ std::string line_directive(const fs::path& path) {
 UserHeaders::UserHeaders(const std::vector<std::string>& definition,
                          const std::vector<std::string>& options, HeaderFiles carried)
     : carried_(std::move(carried)) {
-  for (const auto& [name, value] : runtime::parse_options(options)) {
+  const std::vector<runtime::Option> parsed = runtime::parse_options(options);
+  for (const auto& [name, value] : parsed) {
     if (name == "-I") folders_.emplace_back(value);
-    if (name == "-include") is_complete_ = false;
+  }
+  for (const auto& [name, value] : parsed) {
+    if (name != "-include") continue;
+    is_complete_ = false;
+    if (!load(value)) resolve(value, nullptr);  // Only to learn what its macros use.
   }
   for (const std::string& text : definition) {
     for (const Include& include : find_includes(text)) {
@@ -113,10 +93,11 @@ const std::string* UserHeaders::read(const fs::path& path) {
   const std::string& name = path.native();
   if (!files_.contains(name)) {
     if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
-      files_[name] = cache::read_file(path);
+      files_[name] = cache::read_file(path, limits::headers);
     } else if (!files_.insert(carried_.extract(name)).inserted) {
       return nullptr;
     }
+    limits::headers.check(bytes_read_ += files_[name].size(), name);
   }
   return &files_[name];
 }
@@ -132,9 +113,8 @@ std::optional<std::string> UserHeaders::load(const fs::path& path) {
   if (!is_new) return known->second;
   copies_.push_back({.name = known->second});
 
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view text = std::string_view(*file).substr(
-      file->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  limits::include_depth.check(++depth_, path.native());
+  const std::string_view text = codegen::without_byte_order_mark(*file);
   const std::string redirected =
       redirect_includes(text, [&](const Include& include) -> std::optional<std::string> {
         if (!include.spelling.empty()) {
@@ -143,6 +123,7 @@ std::optional<std::string> UserHeaders::load(const fs::path& path) {
         is_complete_ = false;
         return std::nullopt;
       });
+  --depth_;
   copies_[index].text = line_directive(path) + redirected;
   return known->second;
 }

@@ -48,6 +48,8 @@ class UserHeaders {
   std::map<std::filesystem::path, std::string> copy_of_file_;
   std::map<std::string, std::string, std::less<>> copy_of_top_level_include_;
   bool is_complete_ = true;
+  std::size_t bytes_read_ = 0;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace kiln::detail

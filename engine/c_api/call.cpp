@@ -26,11 +26,12 @@ struct kiln_call {  // NOLINT(readability-identifier-naming): the C header names
 
 namespace {
 
+constexpr int most_argument_bytes = 32764;  // CUDA's limit for one launch.
+
 template <typename Make>
 kiln_status set(kiln_call* call, int position, const Make& make) {
   return guard([&] {
-    constexpr int most_parameters = 32764;  // CUDA's limit in bytes.
-    if (position < 0 || position >= most_parameters) {
+    if (position < 0 || position >= most_argument_bytes) {
       fail(ErrorKind::index, "no argument has the position {}", position);
     }
     Value value = make();
@@ -120,6 +121,7 @@ kiln_status kiln_call_set_scalar(kiln_call* call, int position, const char* dtyp
 kiln_status kiln_call_set_bytes(kiln_call* call, int position, const void* bytes, size_t size) {
   return set(call, position, [&] {
     of_kind<RawKernel>(call, "bytes");
+    if (size > most_argument_bytes) fail(ErrorKind::value, "no argument can have {} bytes", size);
     const auto* const first = static_cast<const std::byte*>(given(bytes, "the value"));
     return Bytes(first, first + size);
   });

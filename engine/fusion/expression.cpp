@@ -8,10 +8,12 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "codegen/parameters.hpp"
-#include "core/fail.hpp"
+#include "codegen/tokenizer.hpp"
+#include "core/limits.hpp"
 #include "engine/access.hpp"
 #include "engine/fusion/function_state.hpp"
 
@@ -48,7 +50,9 @@ class Tracer {
  public:
   Tracer(const FusedDefinition& definition, std::span<const codegen::Parameter> parameters,
          std::span<const Expr> inputs)
-      : name_(definition.name), rest_(definition.expression), graph_(inputs.front().graph()) {
+      : name_(definition.name),
+        rest_(codegen::without_byte_order_mark(definition.expression)),
+        graph_(inputs.front().graph()) {
     for (std::size_t at = 0; at < inputs.size(); ++at) variables_[parameters[at].name] = inputs[at];
   }
 
@@ -59,7 +63,10 @@ class Tracer {
       if (!take(";") && !take("\n")) fail_expecting("';' or a new line, and then the result");
     }
     std::vector<Expr> results{expression()};
-    while (take(",")) results.push_back(expression());
+    while (take(",")) {
+      results.push_back(expression());
+      limits::expression_values.check(results.size(), name_);
+    }
     skip_line_breaks();
     if (!rest_.empty()) fail_expecting("the end");
     return results;
@@ -80,6 +87,7 @@ class Tracer {
   }
 
   bool take(std::string_view text) {
+    limits::expression_values.check(graph_->size(), name_);
     if (!sees(text)) return false;
     rest_.remove_prefix(text.size());
     if (text == "(" || text == "[") ++depth_;
@@ -137,8 +145,7 @@ class Tracer {
   }
 
   Expr expression(int lowest = 0) {
-    constexpr int deepest = 200;
-    if (++nesting_ > deepest) fail_expecting("less nesting");
+    limits::expression_depth.check(++nesting_, name_);
     const auto is_next = [&](const Operator& op) { return sees(op.spelling); };
     const auto* op = std::ranges::find_if(unary_operators, is_next);
     Expr value = op != std::end(unary_operators) && take(op->spelling)
@@ -274,11 +281,12 @@ class Tracer {
 }  // namespace
 
 Function fuse(const FusedDefinition& definition) {
+  limits::code.check(definition.expression.size(), definition.name);
   const auto parameters = codegen::parse_parameters(definition.in_params, false);
   if (parameters.empty()) fail(ErrorKind::value, "{}: needs a parameter", definition.name);
+  std::set<std::string_view> names;
   for (const codegen::Parameter& parameter : parameters) {
-    if (parameter.passing == codegen::Passing::raw ||
-        std::ranges::count(parameters, parameter.name, &codegen::Parameter::name) > 1) {
+    if (parameter.passing == codegen::Passing::raw || !names.insert(parameter.name).second) {
       fail(ErrorKind::value, "{}: parameter '{}' is raw, or is named twice", definition.name,
            parameter.name);
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,8 @@ import pytest
 
 HERE = Path(__file__).parent
 PROGRAM = Path(os.environ.get("KILN_CLI", HERE / "../../build/release/bin/kiln")).resolve()
+# A sanitizer reserves terabytes of addresses.
+IS_SANITIZED = any(name in PROGRAM.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 
 
 class Kiln:
@@ -18,6 +21,7 @@ class Kiln:
 
     def __init__(self, folder, cache):
         self.folder = folder
+        self.memory_cap = None
         self.env = {
             "KILN_DEVICE": "cpu",
             **os.environ,
@@ -33,9 +37,14 @@ class Kiln:
     def entries(self):
         return sorted(self.cache.glob("*/*.kiln"))
 
+    def cap_memory(self):
+        resource.setrlimit(resource.RLIMIT_AS, (self.memory_cap, self.memory_cap))
+
     def start(self, command, **env):
+        """The command is a list of words, or a string to split at its spaces."""
         return subprocess.Popen(
-            [PROGRAM, *command.split()],
+            [PROGRAM, *(command.split() if isinstance(command, str) else command)],
+            preexec_fn=self.cap_memory if self.memory_cap and not IS_SANITIZED else None,
             cwd=self.folder,
             env={**self.env, **env},
             stdout=subprocess.PIPE,

@@ -57,6 +57,7 @@ BAD_FILES = {
     "needs 200 bytes of data, and it has 199": GOOD[:-1],
     "needs 1999999999998 bytes": GOOD.replace(b"(100,), }         ", b"(999999999999,), }"),
     "header is damaged": GOOD.replace(b"'shape'", b"'shope'"),
+    "is damaged": GOOD.replace(b"'descr': '<i2'", b"'shape': (1, )"),
     "version 9": GOOD[:6] + b"\x09" + GOOD[7:],
     ".npz archive": saved(np.arange(3), np.savez),
     "structured": saved(np.zeros(2, "i4,f4")),

@@ -161,8 +161,8 @@ def test_a_terminal_gets_a_progress_bar(kiln):
 
 def test_a_bundle_carries_its_headers_and_never_serves_stale_code(kiln):
     header = kiln.folder / "k.h"
-    header.write_text("#define K 7")
-    kiln.write_map("y = K", preamble='#include "k.h"', options="-I.", scalars=[])
+    header.write_text("#define K (7 + 0 * _ind.get()[0])")
+    kiln.write_map("y = K", preamble='#include "k.h"', options="-I.", scalars=[], ndim=1)
     kiln("precompile own.json --bundle own.kilnb")
     run = "run own.kilnb own x=int32[1]"
     header.write_text("#define K 8")

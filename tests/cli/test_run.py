@@ -1,3 +1,6 @@
+import os
+import time
+
 import numpy as np
 import pytest
 
@@ -97,7 +100,49 @@ def test_a_failed_run_leaves_existing_outputs_intact(kiln):
     both = "run kernels.json accumulate x=x.npy --out total=y.npy --out half=absent/h.npy"
     kiln.fails(both, "absent/h.npy")
     assert kiln.load("y").tolist() == [7]
-    assert not list(kiln.folder.glob("*.tmp"))
+    (kiln.folder / "link.npy").symlink_to("y.npy")
+    kiln.fails(both.replace("absent/h", "link"), "link.npy twice", status=2)
+    kiln.fails(both.replace("absent/h.npy", "/dev/full"), "No space left")
+    assert kiln.load("y").tolist() == [7]
+    assert not list(kiln.folder.glob("kiln-*"))
+
+
+def test_outputs_are_put_back_if_a_later_one_cannot_be_replaced(kiln):
+    kiln.save(a=np.int32([7]))
+    kiln.write_map("a = b = c = d = x", out_params="int32 a, int32 b, int32 c, int32 d")
+    os.mkfifo(kiln.folder / "d.npy")
+    saves = " ".join(f"--out {name}={name}.npy" for name in "abcd")
+    process = kiln.start(f"run own.json own x=int32[1] {saves}")
+    # It waits at the pipe, with the other three written but not in place.
+    while len(list(kiln.folder.glob("kiln-*/new"))) < 3:
+        assert process.poll() is None
+        time.sleep(0.01)
+    (kiln.folder / "c.npy").mkdir()
+    (kiln.folder / "d.npy").read_bytes()
+    assert "c.npy: Is a directory" in kiln.finish(process, status=1).err
+    assert kiln.load("a").tolist() == [7]
+    assert not (kiln.folder / "b.npy").exists()
+
+
+def test_a_replaced_output_keeps_its_permissions_and_links_to_it(kiln):
+    longest = kiln.folder / ("y" * 255)
+    longest.touch(0o640)
+    (kiln.folder / "y.npy").symlink_to(longest)
+    kiln("run kernels.json same x=int16[2] --out y=y.npy")
+    assert np.load(longest).tolist() == [0, 0]
+    assert longest.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("include", ['#include "cuda_at.h"', "-include"])
+def test_macros_of_a_header_see_the_loop(kiln, include):
+    (kiln.folder / "cuda_at.h").write_text(
+        "#define COLUMN _ind.get()[1]\n#define NEXT(array) _raw_##array[(i + 1) % 4]"
+    )
+    is_option = include.startswith("-")
+    keys = {"options": ["-I.", include, "cuda_at.h"]} if is_option else {"preamble": include}
+    kiln.write_map("y = 100 * COLUMN + NEXT(x)", **{"options": ["-I."], **keys})
+    kiln.save(x=np.int32([[1, 2], [3, 4]]))
+    assert kiln("run own.json own x=x.npy").values() == [[2, 103], [4, 101]]
 
 
 def test_bench(kiln):

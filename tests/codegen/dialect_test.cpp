@@ -36,6 +36,9 @@ TEST_CASE("a conditional is widened only beside an operand that is plainly arith
   CHECK(widen_conditionals("f(c ? 2 * x :x, 1)") == "f(c ? 2 * x : kiln_half::widen(x), 1)");
   CHECK(widen_conditionals("#define F(x) x ? 1 :x\nint y;") ==
         "#define F(x) x ? 1 : kiln_half::widen(x)\nint y;");
+  CHECK(widen_conditionals("a ? x : b ? ((0)) : y") ==
+        "a ?  kiln_half::widen(x) : b ? ((0)) :  kiln_half::widen(y)");
+  CHECK(widen_conditionals("a ? b ? 1 : 2 : y") == "a ? b ? 1 : 2 :  kiln_half::widen(y)");
   for (const char* code : {"(c ? hi : lo) = mid", "y = c ? x : (T)-1", "p = c ? NULL : p + 1",
                            "y = c ? 0 : f<1, 2>(x)", "#if A ? B : 0\n", "c ? y = x : 0", "c ? : 0",
                            "\"c ? x : 0\"", "c ? x"}) {

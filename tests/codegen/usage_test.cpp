@@ -1,4 +1,6 @@
-#include "codegen/program.hpp"
+#include "codegen/usage.hpp"
+
+#include "codegen/includes.hpp"
 #include "codegen/tokenizer.hpp"
 #include "tests/support/catch.hpp"
 
@@ -29,16 +31,43 @@ TEST_CASE("comments and literals hide their contents") {
   for (const std::string_view unfinished : {"/* a", "\"a\\", "R\"(a", "R\"", "'"}) {
     CHECK(tokenize(unfinished).size() <= 2);
   }
+  CHECK(tokenize("R\"no raw string\"").front().is_identifier());
 }
 
 TEST_CASE("the position is tracked only if the code may see it") {
   CHECK(usage_of("y = x + i").position);
   CHECK(usage_of("y = AT", "#define AT i").position);
   CHECK(usage_of("y = AT", "#include \"mine.h\"").position);
+  CHECK(usage_of("y = AT", "#include \"cuda_tools.h\"").position);
   CHECK(usage_of("y = _ind.get()[0]").position);
   CHECK_FALSE(usage_of("y = _ind.size() // i").position);
   CHECK_FALSE(usage_of("y = f(x)", "T f(T i) { return i; }").position);
   CHECK_FALSE(usage_of("y = x", "#include <cupy/complex.cuh>").position);
+}
+
+TEST_CASE("the names that a header's macros use are supplied, and are part of the key") {
+  const auto with_header = [](std::string_view header) {
+    Program program = lower(ElementwiseDefinition{"k", "T x", "T y", "y = M", "#include <m.h>"});
+    heed_headers(program, header, true);
+    return program;
+  };
+  CHECK_FALSE(with_header("#define M x").sees_rank());
+  CHECK(with_header("#define M x").macros.empty());
+  CHECK(with_header("#define M _ind.get()[0]").usage.coordinates);
+  CHECK(with_header("#define M _raw_x[0]").usage.parameters[0].as_array);
+  CHECK(with_header("#define M _raw_x[0]").macros != with_header("#define M _raw_y[0]").macros);
+}
+
+TEST_CASE("what looks like an include within a header's name is none") {
+  const std::vector<Include> includes = find_includes("#include <__has_include(<a>\n#include B");
+  REQUIRE(includes.size() == 2);
+  CHECK(includes[0].name() == "__has_include(<a");
+  CHECK(includes[1].spelling.empty());
+}
+
+TEST_CASE("code that was read from a file may start with a byte order mark") {
+  CHECK(usage_of("y = AT", "\xEF\xBB\xBF#include <at.h>").position);
+  CHECK(lower(ElementwiseDefinition{.operation = "\xEF\xBB\xBFreturn"}).code.operation == "return");
 }
 
 TEST_CASE("an operand whose address may be taken stays in memory") {
@@ -48,6 +77,8 @@ TEST_CASE("an operand whose address may be taken stays in memory") {
   CHECK(x_in_memory(usage_of("y = NEXT(x)", "#define NEXT(v) (&v)[1]")));
   CHECK(x_in_memory(usage_of("const T& r = x; y = (&r)[1]")));
   CHECK(x_in_memory(usage_of("y = _raw_x[i + 1]")));
+  CHECK(x_in_memory(usage_of("y = *&(table[(&x)[1]])")));
+  CHECK(x_in_memory(usage_of("y = (&(y ? table[0] : x))[1]")));
   for (const char* const operation :
        {"auto&& r = x; y = (&r)[1]", "decltype(x)& r = x; y = (&r)[1]",
         "const T& __restrict__ r = x; y = (&r)[1]", "y = (&const_cast<T&>(x))[1]",

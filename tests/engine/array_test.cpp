@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "tests/support/engine.hpp"
 
 namespace kiln::test {
@@ -75,6 +77,33 @@ TEST_CASE("memory that is given back is not reused while a view or a launch need
   const Array last = std::exchange(total, {}).index({-1});
   engine().empty({100'000}, DType::int32).fill(-1);
   CHECK(last.item().as<int>() == 21 * 99'999);
+}
+
+TEST_CASE("extents, strides and steps that would overflow are refused") {
+  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  std::complex<double> element;
+  const auto view = [&](const Dims& shape, const Dims& strides) {
+    return Array::on_host({&element, DType::complex128, shape, strides});
+  };
+  check_fails(ErrorKind::value, {"too many"}, [] { engine().empty({most, 2}, DType::int8); });
+  check_fails(ErrorKind::value, {"past any memory"}, [&] { view({3}, {most / 2}); });
+  check_fails(ErrorKind::value, {"past any memory"}, [&] { view({3}, {-most - 1}); });
+  check_fails(ErrorKind::value, {"too many"},
+              [&] { view({1LL << 56, 1}, {0, 0}).view(DType::int8); });
+
+  const Array x = counting<int>({4});
+  check_fails(ErrorKind::value, {"too many"}, [&] { x.reshape({(1LL << 62) + 1, 4}); });
+  CHECK(x.slice(0, {-most - 1, most, most}).to_vector<int>() == Ints{0});
+  CHECK(x.slice(0, {most, -most - 1, -most - 1}).to_vector<int>() == Ints{3});
+
+  const Kernel clear = engine().kernel(PointerElementwiseDefinition{"clear", "int *x", "x[0] = i"});
+  CallOptions options;
+  options.range = Slice{0, most, most / 2 + 1};
+  check_fails(ErrorKind::value, {"past any memory"},
+              [&] { clear.launch(std::array{Argument(x)}, options); });
+  const std::vector<ArgumentSpec> wild{{DType::int32, Dims{5}, Dims{1LL << 62}}};
+  check_fails(ErrorKind::value, {"past any memory"},
+              [&] { map_kernel("T x", "T y", "y = x").plan(wild, {}, ""); });
 }
 
 TEST_CASE("a kernel cannot be given misaligned device memory") {

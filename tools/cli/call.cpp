@@ -35,7 +35,7 @@ CallOptions options_of(const CallRequest& request, const Kernel& kernel,
   CallOptions options;
   if (!request.axes.empty()) options.axes = Dims(request.axes);
   options.keepdims = request.keepdims;
-  if (!request.block.empty()) options.block_size = static_cast<int>(request.block.front());
+  if (!request.block.empty()) options.block_size = Scalar(request.block.front()).as<int>();
 
   // A plain array that was made from --size says it now, and the engine takes it only once.
   options.size = request.size;

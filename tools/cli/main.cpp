@@ -169,8 +169,8 @@ class Program {
   std::optional<int> status_;
 };
 
-int report(const std::exception& error, int status) {
-  std::fprintf(stderr, "kiln: %s\n", error.what());
+int report(const char* message, int status) {
+  std::fprintf(stderr, "kiln: %s\n", message);
   return status;
 }
 
@@ -184,8 +184,10 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0) fail_file("cannot write the result: {}", std::strerror(errno));
     return status;
   } catch (const UsageError& error) {
-    return report(error, bad_usage);
+    return report(error.what(), bad_usage);
+  } catch (const std::bad_alloc&) {
+    return report("out of host memory", failure);
   } catch (const std::exception& error) {
-    return report(error, failure);
+    return report(error.what(), failure);
   }
 }

@@ -1,12 +1,11 @@
 #include "tools/cli/npy.hpp"
 
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <bit>
 #include <charconv>
 #include <fstream>
-#include <list>
+#include <set>
 #include <utility>
 
 #include "tools/cli/errors.hpp"
@@ -30,9 +29,10 @@ std::string code_of(const DTypeInfo& type) {
 class Header {
  public:
   explicit Header(std::string_view text) : rest_(text) {
-    int keys = 0;
-    for (expect("{"); !take("}"); take(","), ++keys) {
+    std::set<std::string_view> keys;
+    for (expect("{"); !take("}"); take(",")) {
       const std::string_view key = string();
+      if (!keys.insert(key).second) malformed();
       expect(":");
       if (key == "descr") {
         read_descr();
@@ -45,7 +45,7 @@ class Header {
         malformed();
       }
     }
-    if (keys != 3) malformed();
+    if (keys.size() != 3) malformed();
   }
 
   DType dtype = DType::float32;
@@ -117,7 +117,9 @@ Header read_header(std::istream& in) {
   constexpr std::uint32_t longest_header = 1 << 20;
   std::uint32_t size = 0;
   in.read(reinterpret_cast<char*>(&size), version == 1 ? 2 : 4);
-  const std::string text = read_text(in, std::min(size, longest_header));
+  if (size > longest_header)
+    fail_file("more than the limit of {} bytes in a header", longest_header);
+  const std::string text = read_text(in, size);
   if (!in) fail_file("it is cut short within its header");
   return Header(text);
 }
@@ -130,26 +132,13 @@ void swap_bytes(const Array& array) {
   }
 }
 
-Array read_array(const fs::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) fail_file("{}", std::strerror(errno));
-  if (fs::is_directory(path)) fail_file("it is a folder");
-  Header header = read_header(in);
-
-  const std::int64_t bytes = element_count(header.shape) * size_of(header.dtype);
-  const auto check_size = [&](std::int64_t found) {
-    if (found >= bytes) return;
-    fail_file("it is cut short: {} {} needs {} bytes of data, and it has {}", name_of(header.dtype),
-              to_string(header.shape), bytes, found);
-  };
-  // A damaged shape must not become a huge allocation.
-  if (fs::is_regular_file(path)) check_size(std::int64_t(fs::file_size(path)) - in.tellg());
-
-  if (header.is_fortran_order) std::ranges::reverse(header.shape);
-  const Array array = Array::empty_on_host(header.shape, header.dtype);
-  check_size(in.read(static_cast<char*>(array.data()), bytes).gcount());
-  if (header.is_big_endian) swap_bytes(array);
-  return header.is_fortran_order ? array.transpose() : array;
+/// Nothing for a pipe.
+std::optional<std::int64_t> bytes_left(std::istream& in) {
+  const std::streampos here = in.tellg();
+  if (here < 0) return std::nullopt;
+  const std::streampos end = in.seekg(0, std::ios::end).tellg();
+  in.seekg(here);
+  return end - here;
 }
 
 std::string header_of(const Array& array) {
@@ -164,54 +153,41 @@ std::string header_of(const Array& array) {
          static_cast<char>(text.size() >> 8) + text;
 }
 
-/// An output, written beside the file that it is to replace.
-class Draft {
- public:
-  explicit Draft(const fs::path& path) : target_(path), draft_(path) {
-    // A pipe or a device, such as /dev/stdout, is written in place.
-    if (fs::exists(path) && !fs::is_regular_file(path)) return;
-    target_ = fs::weakly_canonical(path);
-    draft_ = fmt::format("{}.{}.tmp", target_.native(), getpid());
-  }
-  Draft(const Draft&) = delete;
-  ~Draft() {
-    if (draft_ != target_) unlink(draft_.c_str());
-  }
-
-  void write(const Array& array) const {
-    std::ofstream out(draft_, std::ios::binary);
-    if (out && draft_ != target_ && fs::exists(target_)) {
-      fs::permissions(draft_, fs::status(target_).permissions());
-    }
-    out << header_of(array);
-    out.write(static_cast<const char*>(array.data()), array.bytes());
-    out.close();
-    if (!out) fail_file("cannot write {}: {}", target_.native(), std::strerror(errno));
-  }
-
-  void commit() const {
-    if (draft_ != target_) fs::rename(draft_, target_);
-  }
-
- private:
-  fs::path target_;
-  fs::path draft_;
-};
-
 }  // namespace
+
+Array read_npy(std::istream& in) {
+  Header header = read_header(in);
+
+  const std::int64_t bytes = element_count(header.shape) * size_of(header.dtype);
+  const auto check_size = [&](std::int64_t found) {
+    if (found >= bytes) return;
+    fail_file("it is cut short: {} {} needs {} bytes of data, and it has {}", name_of(header.dtype),
+              to_string(header.shape), bytes, found);
+  };
+  // A damaged shape must not become a huge allocation.
+  check_size(bytes_left(in).value_or(bytes));
+
+  if (header.is_fortran_order) std::ranges::reverse(header.shape);
+  const Array array = Array::empty_on_host(header.shape, header.dtype);
+  check_size(in.read(static_cast<char*>(array.data()), bytes).gcount());
+  if (header.is_big_endian) swap_bytes(array);
+  return header.is_fortran_order ? array.transpose() : array;
+}
 
 Array load_npy(const fs::path& path) {
   try {
-    return read_array(path);
+    std::ifstream in(path, std::ios::binary);
+    if (!in) fail_file("{}", std::strerror(errno));
+    if (fs::is_directory(path)) fail_file("it is a folder");
+    return read_npy(in);
   } catch (const Error& error) {
     fail_file("cannot read {}: {}", path.native(), error.what());
   }
 }
 
-void save_npy(std::span<const NpyOutput> outputs) {
-  std::list<Draft> drafts;
-  for (const auto& [path, array] : outputs) drafts.emplace_back(path).write(array);
-  for (const Draft& draft : drafts) draft.commit();
+void write_npy(std::ostream& out, const Array& array) {
+  out << header_of(array);
+  out.write(static_cast<const char*>(array.data()), array.bytes());
 }
 
 }  // namespace kiln::cli

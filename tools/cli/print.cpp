@@ -31,6 +31,10 @@ void print_axis(const Array& array, int axis, const char* first, bool edges_only
 void print_array(std::string_view name, const Array& on_host) {
   constexpr std::int64_t screenful = 1000;
   fmt::print("{}: {} {}\n", name, name_of(on_host.dtype()), to_string(on_host.shape()));
+  if (on_host.size() == 0) {  // Its other extents may be huge.
+    fmt::print("[]\n");
+    return;
+  }
   print_axis(on_host, 0, static_cast<const char*>(on_host.data()),
              on_host.size() > screenful && isatty(STDOUT_FILENO) != 0);
   fmt::print("\n");

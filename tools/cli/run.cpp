@@ -2,7 +2,7 @@
 
 #include "tools/cli/call.hpp"
 #include "tools/cli/errors.hpp"
-#include "tools/cli/npy.hpp"
+#include "tools/cli/output_files.hpp"
 #include "tools/cli/print.hpp"
 
 namespace kiln::cli {
@@ -22,7 +22,7 @@ std::vector<std::filesystem::path> destinations(const Call& call, const RunReque
       fail_usage("{} has no output '{}'; its outputs are: {}", call.name, name,
                  fmt::to_string(fmt::join(outputs, ", ")));
     }
-    const auto path = std::filesystem::absolute(file).lexically_normal();
+    const std::filesystem::path path = destination_of(file);
     if (std::ranges::count(paths, path) != 0) fail_usage("--out names {} twice", file);
     if (!std::exchange(paths[operand - call.operands.begin()], path).empty()) {
       fail_usage("--out names '{}' twice", name);
@@ -41,7 +41,7 @@ int run(const RunRequest& request) {
   loaded.launch();
   call.engine.synchronize();
 
-  std::vector<NpyOutput> saves;
+  std::vector<OutputFile> saves;
   for (std::size_t at = 0; at < paths.size(); ++at) {
     if (!paths[at].empty()) {
       saves.push_back({paths[at], loaded.arrays()[at].download()});
@@ -49,7 +49,7 @@ int run(const RunRequest& request) {
       print_array(call.operands[at].name, loaded.arrays()[at].download());
     }
   }
-  save_npy(saves);
+  save_all(saves);
   return 0;
 }
 
