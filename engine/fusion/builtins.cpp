@@ -50,7 +50,11 @@ std::vector<Row> table() {
     const std::string plain = "out0 = in0 " + op + " in1";
     const std::string mixed = "out0 = kiln_np::order(in0, in1) " + op + " 0";
     return Row{name,
-               {{"TT->?", bits, plain},
+               {{"TT->?", "?bBhHiI", plain},
+                // A Python integer is an int64, and comparing as one would slow narrow arrays.
+                {"Tl->?", "hH", "out0 = in0 " + op + " kiln_np::nearest_int(in1)"},
+                {"lT->?", "hH", "out0 = kiln_np::nearest_int(in0) " + op + " in1"},
+                {"TT->?", "lL", plain},
                 {"lT->?", "L", mixed},
                 {"Tl->?", "L", mixed},
                 {"TT->?", inexact, plain}},
@@ -98,7 +102,9 @@ std::vector<Row> table() {
         {"T->T", complexes, "out0 = kiln_np::direction(in0)"}}},
       {"square", {{"T->T", numbers, "out0 = kiln_np::wrapping(in0) * kiln_np::wrapping(in0)"}}},
       {"reciprocal",
-       {{"T->T", ints, "out0 = in0 == 0 ? 0 : 1 / in0"}, {"T->T", inexact, "out0 = 1 / in0"}}},
+       {{"T->T", ints, "out0 = in0 == 0 ? 0 : 1 / in0"},
+        {"T->T", reals, "out0 = 1 / in0"},
+        {"T->T", complexes, "out0 = kiln_np::reciprocal(in0)"}}},
       {"conjugate",
        {{"T->T", ints + reals, "out0 = in0"}, {"T->T", complexes, "out0 = conj(in0)"}}},
       {"real", {{"T->T", bits + reals, "out0 = in0"}, {"T->R", complexes, "out0 = in0.real()"}}},

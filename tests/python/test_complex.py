@@ -14,7 +14,7 @@ pytestmark = [
 # NumPy's own expm1, log1p and square overflow or lose digits at these values.
 UNARY = [
     *("sqrt", "exp", "log", "log2", "log10", "rint", "negative", "conjugate", "absolute"),
-    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite"),
+    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite", "reciprocal"),
     *("arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh"),
 ]
 BINARY = [
@@ -49,6 +49,8 @@ def mismatches(names, *hosts):
     fused = kiln.fuse(lambda *xs: [getattr(kiln, name)(*xs) for name in names])
     for name, got in zip(names, fused(*map(kiln.asarray, hosts)), strict=True):
         want = getattr(np, name)(*hosts)
+        if name == "reciprocal":  # That of zero is infinite since NumPy 2.6, as 1 / 0 always was.
+            want = np.where(hosts[0] == 0, 1 / hosts[0], want)
         assert got.dtype == want.dtype, name
         yield name, differs(got.get(), want)
 
@@ -59,8 +61,7 @@ def test_functions_of_one_number(dtype):
     z = plane(
         dtype, [0, limits.smallest_subnormal, 1e-20, 0.5, 1, 2, overflowing, limits.max, np.inf]
     )
-    for name, wrong in mismatches(UNARY, z):
-        assert z[wrong].tolist() == [], name
+    assert {name: z[wrong].tolist() for name, wrong in mismatches(UNARY, z) if wrong.any()} == {}
 
 
 def test_functions_of_two_numbers(dtype):
@@ -69,6 +70,11 @@ def test_functions_of_two_numbers(dtype):
         if name == "power":
             wrong &= ~np.isnan(x) & ~np.isnan(y) & np.isfinite(y.imag)
         assert np.stack([x, y], 1)[wrong].tolist() == [], name
+
+
+def test_the_sign_of_the_largest_number(dtype):
+    z = kiln.full(1, np.finfo(dtype).max * (1 - 1j), dtype)
+    np.testing.assert_allclose(kiln.sign(z).get(), (1 - 1j) / np.sqrt(2), 1e-6)
 
 
 def test_parts_are_views(dtype):

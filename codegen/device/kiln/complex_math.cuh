@@ -258,7 +258,9 @@ KILN_DEVICE complex<Part> asinh(const complex<Part>& value) {
 }
 template <typename Part>
 KILN_DEVICE complex<Part> atan(const complex<Part>& value) {
-  return kiln_complex::over_i(atanh(kiln_complex::times_i(value)));
+  // With the parts swapped rather than turned, since a GPU drops the sign of a NaN that it negates.
+  const complex<Part> swapped = atanh(complex<Part>(value.imag(), value.real()));
+  return {swapped.imag(), swapped.real()};
 }
 
 }  // namespace thrust

@@ -149,6 +149,10 @@ KILN_DEVICE int order(A a, B b) {
   return wrapping(a) < wrapping(b) ? -1 : wrapping(a) != wrapping(b);
 }
 
+KILN_DEVICE int nearest_int(long long value) {
+  return value == int(value) ? int(value) : int(value >> 63) ^ 0x7fffffff;
+}
+
 /// CUDA's own may round past the largest real.
 template <typename Real>
 KILN_DEVICE Real hypotenuse(Real a, Real b) {
@@ -169,7 +173,18 @@ KILN_DEVICE Complex direction(Complex z) {
   if (isinf(re) != isinf(im)) {
     return isinf(re) ? Complex(re > 0 ? 1 : -1, 0) : Complex(0, im > 0 ? 1 : -1);
   }
-  return length == 0 ? Complex(0, 0) : Complex(re / length, im / length);
+  if (length == 0) return Complex(0, 0);
+  // The length of a finite number may overflow.
+  return isinf(length) ? z / 2 / hypot(re / 2, im / 2) : z / length;
+}
+
+/// Unlike in `1 / z`, a zero imaginary part changes its sign, and so its side of a branch cut.
+template <typename Complex>
+KILN_DEVICE Complex reciprocal(Complex z) {
+  const auto re = z.real(), im = z.imag();
+  if (re == 0 && im == 0) return 1 / z;
+  if (fabs(im) <= fabs(re)) return Complex(1, -im / re) / (re + im * (im / re));
+  return Complex(re / im, -1) / (re * (re / im) + im);
 }
 
 }  // namespace kiln_np
