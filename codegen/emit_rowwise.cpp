@@ -17,16 +17,18 @@ std::string emit_rowwise(KernelWriter kernel) {
   }
 
   SourceWriter& out = kernel.out;
-  kernel.write_head("kiln/rowwise.cuh");
+  const bool staged = blocking.kind == ScheduleKind::rowwise_staged;
+  kernel.write_head(staged ? "kiln/row_in_tile.cuh" : "kiln/row_in_packs.cuh");
   out.line("#define KILN_ELEMENT [&](int kiln_place, int _J{}) KILN_INLINE", elements);
   kernel.open_kernel(fmt::format("kiln::RowLaunch<{}, {}, {}>", kernel.index_type(), blocking.rank,
                                  kernel.track_count()),
                      most_row_threads);
   out.line("  const auto kiln_operands = [&](const auto& use) KILN_INLINE {{");
   out.line("    return use({});\n  }};", operands);
-  out.line("  const auto kiln_row =");
-  out.line("      kiln::hold_row<kiln::RowKind::{}, {}, {}>(kiln_launch, kiln_operands);",
-           name_of(blocking.kind), blocking.lanes, blocking.slots);
+  out.line("  auto kiln_row = kiln::{}(kiln_launch, kiln_operands);",
+           staged ? fmt::format("row_in_tile<{}>", blocking.slots)
+                  : fmt::format("row_in_packs<{}, {}, {}>", blocking.lanes, blocking.slots,
+                                blocking.kind == ScheduleKind::rowwise_ragged));
   out.user_code("loop_prep", kernel.code().loop_prep, ";");
   out.user_code("operation", kernel.code().operation, ";");
   out.line("}}");

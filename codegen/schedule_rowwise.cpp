@@ -13,7 +13,11 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int staged_bytes_a_thread = 64;
+/// Longer rows are as fast in packs, though each then ends in parts of sectors.
+constexpr int most_staged_row_bytes = 512;
 constexpr int most_staged_bytes = 40 << 10;
+/// A large GPU has a thread for each of so many. One pack a thread also compiles fastest.
+constexpr std::int64_t few_packs = 1 << 17;
 
 struct Share {
   int slots;
@@ -58,20 +62,37 @@ class RowPlanner {
       blocking.rank = rows_.rank();
       blocking.wide = request_.layout.needs_wide_indices();
     }
-    const bool shares_block = share_.threads <= warp;
-    const int shift = std::countr_zero<unsigned>(shares_block ? share_.threads : most_row_threads);
-    schedule_.threads = static_cast<int>(shares_block ? block_threads : share_.threads);
-    schedule_.blocks = divide_up(volume(rows_.axes), schedule_.threads / share_.threads);
-
-    LaunchWords& words = schedule_.structs.emplace_back(blocking.wide);
-    words.add_walk(rows_.axes, blocking.rank, origins_of(rows_.tracks), row_.strides);
-    words.add(std::array<std::int64_t, 5>{volume(rows_.axes), row_.extent, share_.threads, shift,
-                                          schedule_.threads / share_.threads});
+    schedule_.threads = static_cast<int>(shares_block() ? block_threads : share_.threads);
+    schedule_.blocks = divide_up(volume(rows_.axes), rows_a_block());
+    schedule_.structs = {launch_words()};
     return std::move(schedule_);
   }
 
  private:
   int widest() const { return widest_element(rows_.tracks); }
+  bool shares_block() const { return share_.threads <= warp; }
+  std::int64_t rows_a_block() const { return shares_block() ? block_threads / share_.threads : 1; }
+
+  LaunchWords launch_words() const {
+    LaunchWords words(schedule_.blocking.wide);
+    words.add_walk(rows_.axes, schedule_.blocking.rank, origins_of(rows_.tracks), row_.strides);
+    words.add(std::array{volume(rows_.axes), row_.extent, share_.threads});
+    words.add(std::countr_zero<unsigned>(shares_block() ? share_.threads : most_row_threads));
+    words.add(rows_a_block());
+
+    // A warp takes neighbouring rows, or else the block's warps take turns.
+    constexpr int warps = block_threads / warp;
+    const bool take_turns = schedule_.blocking.kind == ScheduleKind::rowwise_staged &&
+                            bank_conflicts(warps) < bank_conflicts(1);
+    words.add(take_turns ? warps : 1);
+    words.add(take_turns ? 1 : warp / share_.threads);
+
+    // Two blocks on a multiprocessor hide each other's loads. Wider rows are fetched less far
+    // ahead, or the L2 cache would drop them again.
+    const bool is_alone = 2 * share_.threads > most_row_threads;
+    words.add(is_alone ? request_.multiprocessors / std::max(widest() / 2, 1) : 0);
+    return words;
+  }
 
   /// Whether each of the track's rows starts as far past a multiple of `period` elements as it
   /// would in an aligned C-ordered array. With a period of 0, whether it is such an array.
@@ -87,13 +108,29 @@ class RowPlanner {
     });
   }
 
+  /// The most words that a warp reads at once from one bank of shared memory, if its groups of
+  /// threads take every `step`th row.
+  int bank_conflicts(int step) const {
+    std::array<int, warp> words_in_bank{};
+    std::int64_t last_word = -1;
+    for (int lane = 0; lane < warp; ++lane) {
+      const std::int64_t element =
+          lane / share_.threads * step * row_.extent + lane % share_.threads;
+      const std::int64_t word = element * widest() / 4;
+      if (std::exchange(last_word, word) != word) ++words_in_bank[word % warp];
+    }
+    return std::ranges::max(words_in_bank);
+  }
+
   bool try_staged() {
     const std::int64_t bytes = row_.extent * widest();
-    if (bytes % sector_bytes == 0 || bytes == vector_bytes) return false;
+    if (bytes % sector_bytes == 0 || bytes == vector_bytes || bytes > most_staged_row_bytes)
+      return false;
+    const int most_slots = std::min(staged_bytes_a_thread / widest(), most_row_places);
     // Rows of whole vectors would meet in a few banks if each had only one thread.
-    share_ = deal(row_.extent, {32, 28, 24, 20, 16, 12, 10, 8, 4},
-                  bytes % vector_bytes == 0 ? 2 : 1, warp, staged_bytes_a_thread / widest());
-    if (share_.slots == 0) return false;
+    const std::int64_t threads = std::max<std::int64_t>(
+        power_above(divide_up(row_.extent, most_slots)), bytes % vector_bytes == 0 ? 2 : 1);
+    share_ = {static_cast<int>(round_up(divide_up(row_.extent, threads), 2)), threads};
     std::vector<TrackAccess> accesses;
     int shared_bytes = 0;
     for (int track = 0; track < rows_.track_count(); ++track) {
@@ -114,25 +151,32 @@ class RowPlanner {
   bool try_packs() {
     const int lanes = std::min(vector_bytes / widest(), 8);
     const bool ragged = row_.extent % lanes != 0;
-    const std::int64_t packs = divide_up(row_.extent + (ragged ? lanes - 1 : 0), lanes);
-    // Two threads side by side fill a sector.
-    const int fewest = packs > 1 ? 2 : 1;
+    const std::int64_t packs = row_.extent / lanes;
+    if (ragged && packs < 2) return false;
+    // Two threads side by side fill a sector. Each element outside the packs needs a thread.
+    const int fewest = ragged ? 2 * lanes : 2;
     const int most_slots = most_row_places / lanes;
-    share_ = packs <= 2 ? Share{1, packs}
-                        : deal(packs, {4, 3, 2}, fewest, most_row_threads / 2, most_slots);
+    if (packs <= 2 && !ragged) {
+      share_ = {1, packs};
+    } else if (packs <= most_row_threads && packs * volume(rows_.axes) <= few_packs) {
+      share_ = deal(packs, {1}, fewest, most_row_threads, most_slots);
+    } else {
+      share_ = deal(packs, {4, 3, 2}, fewest, most_row_threads / 2, most_slots);
+    }
     if (share_.slots == 0) share_ = deal(packs, {8, 4}, fewest, most_row_threads, most_slots);
     if (share_.slots == 0) return false;
 
     for (int track = 0; track < rows_.track_count(); ++track) {
-      Access access = row_.strides[track] == 1 && !ragged ? Access::shifted : Access::gather;
+      Access access = row_.strides[track] == 1 ? Access::shifted : Access::gather;
       if (row_.strides[track] == 0) access = Access::splat;
       if (lies_as_c_ordered(track, lanes)) access = Access::vector;
       schedule_.accesses.push_back({access});
     }
     schedule_.blocking.kind = ragged ? ScheduleKind::rowwise_ragged : ScheduleKind::rowwise;
     schedule_.blocking.lanes = lanes;
-    schedule_.reason = ragged ? "each row stays in registers, as the aligned vectors that cover it"
-                              : "each row stays in registers while it is reduced and mapped";
+    schedule_.reason =
+        ragged ? "each row stays in registers, as aligned vectors and a few single elements"
+               : "each row stays in registers while it is reduced and mapped";
     return true;
   }
 

@@ -15,22 +15,22 @@ namespace {
 std::vector<std::int64_t> sample_lengths() {
   std::vector<std::int64_t> lengths{4096};
   for (std::int64_t length = 2; length < 2 * codegen::longest_held_row(1);
-       length += length / 8 + 1) {
+       length += length / 16 + 1) {
     lengths.insert(lengths.end(), {length, length | 1, (length + 15) / 16 * 16});
   }
   return lengths;
 }
 
 /// Arrays line up by their last axes. An expression that adds axes may need them all equal.
-std::vector<ArgumentSpec> sample_inputs(const Signature& signature, std::int64_t length,
-                                        bool is_square) {
+std::vector<ArgumentSpec> sample_inputs(const Signature& signature, std::int64_t rows,
+                                        std::int64_t length, bool is_square) {
   std::vector<ArgumentSpec> inputs;
   for (const auto& [dtype, is_scalar, rank] : signature.slots) {
     ArgumentSpec& input = inputs.emplace_back(ArgumentSpec{dtype});
     if (is_scalar) continue;
     input.shape = Dims::filled(rank, length);
     for (int axis = 0; axis < rank - 1 && !is_square; ++axis) {
-      (*input.shape)[axis] = axis == rank - 2 ? 1021 : 3;
+      (*input.shape)[axis] = axis == rank - 2 ? rows : 3;
     }
   }
   return inputs;
@@ -89,9 +89,12 @@ class Collector {
  private:
   void add(const Signature& signature, bool is_square) {
     for (const std::int64_t length : sample_lengths()) {
-      const FunctionPlan plan =
-          function_.plan(engine_, sample_inputs(signature, length, is_square));
-      std::ranges::for_each(plan.steps, [&](const FunctionStep& step) { add_step(step); });
+      // Few rows and many have variants of their own.
+      for (const std::int64_t rows : {std::int64_t{31}, (1 << 21) / length + 1021}) {
+        const FunctionPlan plan =
+            function_.plan(engine_, sample_inputs(signature, rows, length, is_square));
+        std::ranges::for_each(plan.steps, [&](const FunctionStep& step) { add_step(step); });
+      }
       if (function_.kind() == Function::Kind::ufunc) break;
     }
   }

@@ -123,18 +123,21 @@ def test_what_cannot_be_one_kernel_becomes_several():
     compare(softmax, normal((30, 20)).T, kernels=3)
 
 
-SOFTMAX_LENGTHS = [2, 8, 9, 16, 23, 48, 100, 257, 1000, 1023, 1024, 4099, 20000, 32000, 32767]
+SOFTMAX_SHAPES = [(300, length) for length in (2, 8, 9, 16, 23, 48, 100, 127)]
+SOFTMAX_SHAPES += [(11, length) for length in (257, 1000, 1023, 4099, 20000, 32000, 32767)]
+# With many rows a thread holds several packs, and a long row's block fetches for a later one.
+SOFTMAX_SHAPES += [(23_001, 48), (4201, 265), (1101, 1024), (150, 16393)]
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_softmax_is_one_kernel(dtype):
     kernel = fused(softmax)
-    for length in SOFTMAX_LENGTHS:
-        host = normal((300 if length < 30 else 11, length), dtype)
+    for shape in SOFTMAX_SHAPES:
+        host = normal(shape, dtype)
         x = kiln.asarray(host)
         want = softmax(np, host.astype("float64")).astype(dtype)
         if dtype == "float16":
-            np.testing.assert_allclose(kernel(x).get(), want, 8e-3, 2e-7, err_msg=str(length))
+            np.testing.assert_allclose(kernel(x).get(), want, 8e-3, 2e-7, err_msg=str(shape))
         else:
             close(kernel(x), want)
         (schedule,) = schedules(kernel, x)

@@ -1,12 +1,10 @@
-"""Times fused softmax against a copy, for many lengths of row, and then the cost of a warm call.
+"""Times fused softmax, layer norm and RMS norm against a copy, for many lengths of row.
 
 python tools/bench/fused_rows.py [LENGTH ...]
 """
 
-import statistics
 import sys
-import time
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import kiln
@@ -22,64 +20,35 @@ def softmax(x: Any) -> Any:
     return e / e.sum(axis=1, keepdims=True)
 
 
-def device_seconds(call: Callable[..., object], *args: object) -> float:
-    def batch(count: int = 4) -> float:
-        start, stop = kiln.Event(), kiln.Event()
-        call(*args)
-        start.record()
-        for _ in range(count):
-            call(*args)
-        stop.record()
-        stop.synchronize()
-        return kiln.cuda.get_elapsed_time(start, stop) / 1e3 / count
-
-    return statistics.median(batch() for _ in range(3))
+@kiln.fuse()
+def layer_norm(x: Any, weight: Any) -> Any:
+    spread = kiln.sqrt(x.var(axis=1, keepdims=True) + 1e-5)
+    return (x - x.mean(axis=1, keepdims=True)) / spread * weight
 
 
-def host_microseconds(call: Callable[[], object], count: int = 2000) -> float:
-    def batch() -> float:
-        kiln.synchronize()
-        start = time.perf_counter()
-        for _ in range(count):
-            call()
-        return (time.perf_counter() - start) / count * 1e6
-
-    return min(batch() for _ in range(5))
+@kiln.fuse()
+def rms_norm(x: Any, weight: Any) -> Any:
+    return x / kiln.sqrt((x * x).mean(axis=1, keepdims=True) + 1e-5) * weight
 
 
-def time_softmax(lengths: list[int]) -> None:
-    noise = kiln.ElementwiseKernel("", "T y", "y = 4 * sinf(i % 100003)", "noise")
-    arrays = [noise(kiln.empty(ARRAY_BYTES // size, f"f{size}")) for size in (2, 4)]
-    copy_rate = 2 * ARRAY_BYTES / device_seconds(arrays[0].copy)
+def shares(values: kiln.ndarray, length: int, copy_rate: float) -> list[float]:
+    x, weight = values[: values.size // length * length].reshape(-1, length), values[:length]
+    calls = [partial(softmax, x), partial(layer_norm, x, weight), partial(rms_norm, x, weight)]
+    return [2 * x.nbytes / kiln.benchmark(call, samples=3).median / copy_rate for call in calls]
+
+
+def main() -> None:
+    arrays = [
+        (2 * kiln.random.standard_normal(ARRAY_BYTES // size, dtype="f4")).astype(f"f{size}")
+        for size in (2, 4)
+    ]
+    copy_rate = 2 * ARRAY_BYTES / kiln.benchmark(arrays[0].copy).median
     print(f"{kiln.device_info().name}: a copy moves {copy_rate / 1e9:.0f} GB/s")
-    print("  length  float16  float32")
-    for length in lengths:
-        shares = []
-        for values in arrays:
-            x = values[: values.size // length * length].reshape(-1, length)
-            shares.append(2 * x.nbytes / device_seconds(softmax, x) / copy_rate)
-        print(f"{length:8}" + "".join(f"{share:9.0%}" for share in shares), flush=True)
-
-
-def time_calls() -> None:
-    x = kiln.ones((4, 256), "float32")
-    plain = kiln.ElementwiseKernel("T x, T y", "T z", "z = x + y", "plain")
-    cosine = kiln.fuse(lambda x: kiln.cos(2 * (x - 1)))
-    calls: dict[str, Callable[[], object]] = {
-        "a string kernel": lambda: plain(x, x),
-        "x + x": lambda: x + x,
-        "x * 2.0": lambda: x * 2.0,
-        "x.sum(axis=1)": lambda: x.sum(axis=1),
-        "fused cosine": lambda: cosine(x),
-        "fused softmax": lambda: softmax(x),
-    }
-    for name, call in calls.items():
-        start = time.perf_counter()
-        call()
-        first = time.perf_counter() - start
-        print(f"{name:16} first call {first * 1e3:6.1f} ms, then {host_microseconds(call):.2f} us")
+    print(f"{'':8}{'float16':>24}{'float32':>24}\n  length" + " softmax   layer     RMS" * 2)
+    for length in [int(word) for word in sys.argv[1:]] or LENGTHS:
+        row = (share for values in arrays for share in shares(values, length, copy_rate))
+        print(f"{length:8}" + "".join(f"{share:8.0%}" for share in row), flush=True)
 
 
 if __name__ == "__main__":
-    time_softmax([int(length) for length in sys.argv[1:]] or LENGTHS)
-    time_calls()
+    main()
