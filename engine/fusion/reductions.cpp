@@ -12,6 +12,7 @@ namespace {
 
 constexpr Reducer sum{"Sum"};
 constexpr Reducer product{"Product"};
+constexpr Reducer deviations{"Deviations"};
 constexpr Reducer any{"Any"};
 constexpr Reducer all{"All"};
 constexpr Reducer minimum{"Minimum", false};
@@ -58,17 +59,32 @@ struct Call {
   }
   Expr terms() const { return cast(x, widened_dtype(mean_dtype())); }
 
-  Expr average(const Expr& values, bool keepdims, std::int64_t ddof = 0) const {
-    return reduce(sum, values, axes, keepdims) / count(x, axes, ddof);
+  Expr average(const Reducer& reducer, const Expr& values) const {
+    return reduce(reducer, values, axes, options.keepdims) / count(x, axes, options.ddof);
   }
 
-  /// In two passes, since a sum of squares would cancel.
+  /// Narrow integers have exact sums, which take far less work than deviations in float64. Moved to
+  /// the integer nearest the mean, they do not cancel.
+  Expr exact_variance() const {
+    const Expr values = cast(x, DType::int64);
+    const Expr n = count(x, axes);
+    const Expr total = reduce(sum, values, axes, options.keepdims);
+    const Expr centre = np::floor_divide(total + np::floor_divide(n, 2), n);
+    const Expr excess = total - centre * n;
+    const Expr squares =
+        reduce(sum, values * values, axes, options.keepdims) - centre * (total + excess);
+    return (squares - excess * (excess / n)) / count(x, axes, options.ddof);
+  }
+
   Expr variance() const {
-    const Expr deviations = terms() - average(terms(), true);
-    const Expr squares = kind_of(deviations.dtype()) == DTypeKind::complex
-                             ? np::square(np::real(deviations)) + np::square(np::imag(deviations))
-                             : np::square(deviations);
-    return average(squares, options.keepdims, options.ddof);
+    if (is_exact() && size_of(x.dtype()) <= 2 && !options.dtype) return exact_variance();
+    const Expr values = terms();
+    switch (kind_of(values.dtype())) {
+      case DTypeKind::real: return average(deviations, values);
+      case DTypeKind::complex:
+        return average(deviations, np::real(values)) + average(deviations, np::imag(values));
+      default: return average(deviations, cast(values, DType::float64));
+    }
   }
   Expr as_spread(const Expr& value) const {
     return cast(value, options.dtype.value_or(real_dtype(mean_dtype())));
@@ -93,9 +109,7 @@ constexpr Row table[] = {
     {"argmin", only_axes, [](const Call& call) { return call.position(arg_minimum); }},
     {"argmax", only_axes, [](const Call& call) { return call.position(arg_maximum); }},
     {"mean", dtype,
-     [](const Call& call) {
-       return cast(call.average(call.terms(), call.options.keepdims), call.mean_dtype());
-     }},
+     [](const Call& call) { return cast(call.average(sum, call.terms()), call.mean_dtype()); }},
     {"var", dtype_and_ddof, [](const Call& call) { return call.as_spread(call.variance()); }},
     {"std", dtype_and_ddof,
      [](const Call& call) { return call.as_spread(np::sqrt(call.variance())); }},

@@ -323,9 +323,37 @@ def test_reduction_options():
         x.max(dtype="int32")
 
 
-def test_variance_does_not_cancel():
-    host = (1e4 + np.random.default_rng(0).random(1000)).astype("float32")
-    np.testing.assert_allclose(float(kiln.asarray(host).var()), host.astype("float64").var(), 1e-3)
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_variance_does_not_cancel(axis):
+    host = (1e4 + np.random.default_rng(0).random((500, 100))).astype("float32")
+    got = kiln.asarray(host).var(axis).get()
+    np.testing.assert_allclose(got, host.astype("float64").var(axis), 2e-3)
+
+
+def test_variance_of_narrow_integers_is_exact():
+    host = np.full(100_003, 65535, "uint16")
+    host[0] -= 1
+    np.testing.assert_allclose(float(kiln.asarray(host).var()), 100_002 / 100_003**2, 1e-15)
+    assert np.isnan(float(kiln.asarray(host[:0]).var()))
+
+
+def test_variance_overflows_to_infinity():
+    largest = np.finfo("float32").max
+    assert float(kiln.array([largest, -largest], "float32").var()) == np.inf
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_positions_among_zeros_and_nans(dtype):
+    rows = [[-0.0, 0, -0.0], [0, -0.0, 0], [-2, -1, -3], [1, -np.nan, np.nan], [1, np.nan, -np.nan]]
+    names = ("argmin", "argmax")
+    check_all({n: lambda xp, x, n=n: getattr(x, n)(1) for n in names}, np.array(rows, dtype))
+
+
+def test_narrow_integers_compare_with_any_number():
+    host = np.array([-32768, -1, 0, 32767], "int16")
+    for number in (0, 32767, 2**32, 2**32 - 1, -(2**32), -(2**63)):
+        check(kiln.asarray(host) < number, host < number)
+        check(kiln.equal(number, kiln.asarray(host)), number == host)
 
 
 def test_empty_inputs():

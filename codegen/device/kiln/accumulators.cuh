@@ -39,18 +39,67 @@ KILN_ACCUMULATOR(All, true, value& other.value)
 
 #undef KILN_ACCUMULATOR
 
+KILN_DEVICE int bits_of(float value) { return __float_as_int(value); }
+KILN_DEVICE long long bits_of(double value) { return __double_as_longlong(value); }
+
+template <typename Part>
+struct ComplexRank {
+  Part real, imag;
+
+  KILN_DEVICE bool operator==(ComplexRank other) const {
+    return real == other.real && imag == other.imag;
+  }
+  KILN_DEVICE bool operator>(ComplexRank other) const {
+    return real == other.real ? imag > other.imag : real > other.real;
+  }
+};
+
+/// Integers that grow as the value goes in the direction of `sign`. NaN is the greatest, and the
+/// zeros are equal. They take half as many instructions to compare as the values.
+template <int sign, typename T>
+KILN_DEVICE auto rank_of(T value) {
+  if constexpr (is_complex<T>) {
+    const auto nan = __uint_as_float(0x7fffffff);
+    if (value != value) value = T(nan, nan);
+    const auto real = rank_of<sign>(value.real());
+    return ComplexRank<decltype(+real)>{real, rank_of<sign>(value.imag())};
+  } else if constexpr (is_integer<T>) {
+    return sign > 0 ? +value : ~+value;
+  } else {
+    const auto bits = bits_of(sign > 0 ? 0 + value : 0 - value);
+    constexpr auto magnitude = decltype(+bits)(~0ull >> (65 - 8 * sizeof bits));
+    return value != value ? magnitude : bits ^ (bits >> (8 * sizeof bits - 1) & magnitude);
+  }
+}
+
+template <typename Rank>
+KILN_DEVICE Rank lowest(Rank) {
+  return extreme<Rank, -1>();
+}
+template <typename Part>
+KILN_DEVICE ComplexRank<Part> lowest(ComplexRank<Part>) {
+  return {lowest(Part()), lowest(Part())};
+}
+
 /// The position of the first NaN, or else of the first extreme in the direction of `sign`.
 template <typename T, int sign>
 struct Position {
-  T value = extreme<T, -sign>();
-  long long position = ~0ull >> 1;
+  using Rank = decltype(rank_of<sign>(T()));
+
+  Rank rank = lowest(Rank());
+  unsigned long long position = ~0ull;
+
+  Position() = default;
+  KILN_DEVICE Position(T value, long long at) : rank(rank_of<sign>(value)), position(at) {}
+  /// Tells the compiler that the upper half is zero.
+  KILN_DEVICE Position(T value, int at) : rank(rank_of<sign>(value)), position(unsigned(at)) {}
 
   KILN_DEVICE Position operator+(Position other) const {
-    const bool beaten = sign > 0 ? other.value > value : other.value < value;
-    const bool is_nan = value != value, other_is_nan = other.value != other.value;
-    const bool tied = (value == other.value) | (is_nan & other_is_nan);
-    const bool loses = tied ? other.position < position : beaten | other_is_nan;
-    return {loses ? other.value : value, loses ? other.position : position};
+    const bool loses = (other.rank > rank) | ((other.rank == rank) & (other.position < position));
+    Position winner;
+    winner.rank = loses ? other.rank : rank;
+    winner.position = loses ? other.position : position;
+    return winner;
   }
   KILN_DEVICE long long result() const { return position; }
 };
@@ -59,6 +108,41 @@ template <typename T>
 using ArgMinimum = Position<T, -1>;
 template <typename T>
 using ArgMaximum = Position<T, 1>;
+
+/// An exact division would be most of a merge's instructions, and gain only the last bit.
+template <typename T>
+KILN_DEVICE T rough_reciprocal(T value) {
+#ifndef KILN_CPU
+  if constexpr (sizeof(T) == 4) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+  }
+#endif
+  return 1 / value;
+}
+
+/// The sum of squared deviations from the mean, in one pass. Parts merge by Chan's formula, in
+/// which nothing cancels. Terms are halved, so that the difference of two cannot overflow.
+template <typename T>
+struct Deviations {
+  T mean = 0;
+  T count = 0;
+  T squares = 0;
+
+  Deviations() = default;
+  KILN_DEVICE Deviations(T term) : mean(term * T(0.5)), count(1), squares(T(-0.0)) {}
+
+  KILN_DEVICE Deviations operator+(Deviations other) const {
+    Deviations merged;
+    merged.count = count + other.count;
+    const T weight = count == 0 ? 1 : other.count * rough_reciprocal(merged.count);
+    const T step = other.mean - mean;
+    merged.mean = fma(step, weight, mean);
+    merged.squares = fma(step * (weight * count), step, squares + other.squares);
+    return merged;
+  }
+  KILN_DEVICE T result() const { return 4 * squares; }
+};
 
 /// Sibling reductions, which share a pass.
 template <typename First, typename Second>

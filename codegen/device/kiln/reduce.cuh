@@ -111,13 +111,23 @@ struct Reduce {
      ...);
   }
 
+  /// The terms of a row's pack are added up apart. The chains are short then, and an accumulator
+  /// that counts its terms has constants to work with.
   template <typename Partial, typename Map, typename Combine, int... lane, typename... Operands>
   static KILN_DEVICE void add_pack(Totals<Partial, kept_slots * totals_a_slot>& sums, bool wanted,
-                                   int at, const Map& map, const Combine& combine, Indices<lane...>,
+                                   int at, const Partial& identity, const Map& map,
+                                   const Combine& combine, Indices<lane...>,
                                    Operands&... operands) {
     auto more = sums;
     Partial* const own = more.at + at / slots * totals_a_slot;
-    (own[lane % totals_a_slot].add(apply(map, at, lane, operands...), combine), ...);
+    if constexpr (rows && lanes > 1) {
+      Partial pack = identity;
+#pragma unroll
+      for (int each = 0; each < lanes; ++each) pack.add(map(operands.value(at, each)...), combine);
+      own->merge(pack, combine);
+    } else {
+      (own[lane].add(apply(map, at, lane, operands...), combine), ...);
+    }
     if (wanted) sums = more;
   }
 
@@ -183,8 +193,8 @@ struct Reduce {
       if (first >= launch.term_count) break;
       (load(operands, launch, owned, first, packs), ...);
       Sums sums = empty;
-      (add_pack(sums, has_term(launch, first, pack % slots), pack, map, combine, Upto<lanes>{},
-                operands...),
+      (add_pack(sums, has_term(launch, first, pack % slots), pack, identity, map, combine,
+                Upto<lanes>{}, operands...),
        ...);
       totals.merge(sums, combine, each);
     }

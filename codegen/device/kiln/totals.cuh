@@ -60,7 +60,8 @@ struct OptionalTotal : Cell<Value> {
 
 /// A thread's Total or OptionalTotal for each of its outputs.
 template <typename Partial, int count>
-struct alignas(Partial) alignas(sizeof(Partial) * count % 16 ? 1 : 16) Totals {
+struct alignas(sizeof(Partial) * count % 16 || alignof(Partial) > 16 ? alignof(Partial)
+                                                                     : 16) Totals {
   Partial at[count];
 
   template <typename Combine, int... each>
