@@ -1,6 +1,7 @@
 #include "codegen/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kiln::codegen {
 namespace {
@@ -52,6 +53,15 @@ void drop_unit_axes(Layout& layout) {
 bool Layout::is_streamed(int track) const {
   return tracks[track].is_array() &&
          std::ranges::none_of(axes, [&](const Axis& axis) { return axis.strides[track] == 0; });
+}
+
+std::vector<int> Layout::memory_order(int track) const {
+  std::vector<int> order(axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int axis) {
+    return static_cast<std::uint64_t>(std::abs(axes[axis].strides[track]) - 1);
+  });
+  return order;
 }
 
 bool Layout::needs_wide_indices() const {

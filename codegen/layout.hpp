@@ -37,6 +37,8 @@ struct Layout {
 
   /// Whether the track is an array that never repeats an element, and so streams from memory.
   bool is_streamed(int track) const;
+  /// The axes in a track's own memory order. Those it is broadcast along come last.
+  std::vector<int> memory_order(int track) const;
   /// Whether any count or offset is too large for 32-bit indices.
   bool needs_wide_indices() const;
 };

@@ -14,7 +14,7 @@ constexpr std::int64_t many_outputs = 4096;
 
 /// A launch takes longer than such a reduction, so the variant that compiles fastest serves them
 /// all, whatever their axes and alignment.
-bool is_small(const ReductionShape& shape) {
+bool has_little_work(const ReductionShape& shape) {
   return volume(shape.reduced) <= 2048 && volume(shape.reduced) * volume(shape.kept) <= 16384;
 }
 
@@ -41,13 +41,6 @@ void measure_inputs(ReductionShape& shape, const Layout& layout) {
   shape.streamed_bytes = std::max(shape.streamed_bytes, shape.widest_input);
 }
 
-/// The axis along which a track moves least, among those that it moves along at all.
-const Axis& fastest_axis(const Layout& layout, int track) {
-  return *std::ranges::min_element(layout.axes, {}, [&](const Axis& axis) {
-    return static_cast<std::uint64_t>(std::abs(axis.strides[track]) - 1);
-  });
-}
-
 void find_rivals(ReductionShape& shape, const Layout& layout) {
   // A scattered store costs an H100 as much time as reading some 60 bytes.
   const bool stores_matter =
@@ -55,7 +48,7 @@ void find_rivals(ReductionShape& shape, const Layout& layout) {
   for (int track = 0; track < layout.track_count(); ++track) {
     const bool is_output = layout.tracks[track].is_written;
     if (is_output ? !stores_matter : !layout.is_streamed(track)) continue;
-    const Axis& fastest = fastest_axis(layout, track);
+    const Axis& fastest = layout.axes[layout.memory_order(track).front()];
     if (&fastest == layout.axes.data()) continue;
     std::vector<Axis>& side = fastest.reduced ? shape.reduced : shape.kept;
     const auto place = std::ranges::find(side, fastest);
@@ -102,9 +95,10 @@ class PackChooser {
              lanes * std::min(operand.element_size, shape_.widest_input) <= 4;
     }
     if (operand.in_memory) return false;
-    if (!layout_.is_streamed(track)) return true;
-    // A shifted pack pays only where it turns several narrow loads into one of a word.
     const Access access = access_of(track, lanes);
+    // The longer a strided pack, the more lines of the L1 cache each of a warp's loads meets.
+    if (!layout_.is_streamed(track)) return access != Access::strided || lanes <= 4;
+    // A shifted pack pays only where it turns several narrow loads into one of a word.
     const bool saves_loads = operand.element_size < 4 && lanes * operand.element_size >= 4;
     return is_efficient(operand, access, lanes) && (access != Access::shifted || saves_loads);
   }
@@ -160,8 +154,9 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
   const PackChooser packs(*this, layout);
   blocking.kind = ScheduleKind::rows;
   if (!request.general) {
-    blocking.unsplit = is_small(*this) || volume(reduced) == 0;
-    if (!blocking.unsplit) {
+    is_small = has_little_work(*this) || volume(reduced) == 0;
+    blocking.unsplit = is_small;
+    if (!is_small) {
       if (!reduces_fast_axis) blocking.kind = ScheduleKind::columns;
       find_rivals(*this, layout);
       blocking.lanes = request.indexes_by_position ? 1 : packs.choose();

@@ -25,6 +25,7 @@ struct ReductionShape {
   std::optional<int> rival_kept_axis;
   bool has_reduced_rival = false;  ///< Its axis then follows the packs' in `reduced`.
 
+  bool is_small = false;  ///< So that one plain variant serves, whatever the axes.
   Blocking blocking;
   std::vector<TrackAccess> accesses;
 

@@ -9,10 +9,14 @@ namespace {
 
 /// Bounds the chain of roundings in one thread, whatever the device's size.
 constexpr std::int64_t max_trips = 256;
+/// Fewer do not repay a block's start and its merge.
+constexpr std::int64_t trips_a_wave = 8;
 /// The last block's merge costs about as much as this many trips to memory.
 constexpr std::int64_t trips_worth_a_split = 4;
 /// The accumulator size that scratch is planned for. The kernel uses fewer splits for a larger one.
 constexpr std::int64_t planned_total_bytes = 16;
+/// What an H100 fetches from memory at once.
+constexpr std::int64_t line_bytes = 64;
 constexpr std::int64_t max_grid_y = 65535;
 constexpr std::int64_t threads = block_threads;
 
@@ -54,7 +58,7 @@ class ReductionPlanner {
     const std::int64_t bytes_each =
         shape_.is_rows() ? shape_.run * shape_.widest_input : pack_bytes();
     // The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
-    const std::int64_t piece_bytes = volume(shape_.reduced) <= 2 ? sector_bytes : 128;
+    const std::int64_t piece_bytes = volume(shape_.reduced) <= 2 ? sector_bytes : line_bytes;
     const std::int64_t piece = std::min(divide_up(piece_bytes, bytes_each), kept_.front().extent);
     const auto rival = kept_.begin() + *shape_.rival_kept_axis;
     std::rotate(kept_.begin() + 1, rival, rival + 1);
@@ -63,14 +67,25 @@ class ReductionPlanner {
   }
 
   /// An H100 needs 64 KB in flight on each multiprocessor, and half as much again where arithmetic
-  /// keeps warps from loading. More threads only lengthen the merge.
-  std::int64_t wanted_threads() const {
+  /// keeps warps from loading.
+  std::int64_t threads_a_wave() const {
     const int bytes_each = blocking_.slots * blocking_.lanes * shape_.streamed_bytes;
-    const std::int64_t each = bytes_each >= 64 ? 1536 : 2048;
-    return std::max(request_.multiprocessors * each, owners_ * chunks_ / max_trips);
+    return std::int64_t{request_.multiprocessors} * (bytes_each >= 64 ? 1536 : 2048);
   }
 
-  std::int64_t lanes_to_fill_device() const { return divide_up(wanted_threads(), owners_); }
+  /// The user's code decides how many blocks really fit at once. The more waves, the less a
+  /// half-empty last one costs.
+  std::int64_t most_waves() const {
+    return std::clamp<std::int64_t>(owners_ * chunks_ / threads_a_wave() / trips_a_wave, 1, 4);
+  }
+
+  std::int64_t wanted_threads(std::int64_t waves) const {
+    return std::max(waves * threads_a_wave(), owners_ * chunks_ / max_trips);
+  }
+
+  std::int64_t lanes_to_fill_device() const {
+    return divide_up(wanted_threads(most_waves()), owners_);
+  }
 
   /// Few lanes a row make few steps to merge, and keep their slots full. They must still read whole
   /// sectors, and fill the device.
@@ -88,7 +103,7 @@ class ReductionPlanner {
 
   /// How many rows a block must take because their terms share lines of memory.
   std::int64_t neighbouring_rows() const {
-    if (blocking_.unsplit && blocking_.slots == 1) return 1;
+    if (shape_.is_small) return 1;
     const std::int64_t run = shape_.reduces_fast_axis ? shape_.run : 1;
     const bool interleaved = run < volume(shape_.reduced);
     std::int64_t rows = interleaved ? divide_up(256, run * shape_.widest_input) : 1;
@@ -96,13 +111,27 @@ class ReductionPlanner {
     return power_above(std::min({rows, owners_, threads}));
   }
 
+  /// If not, the blocks on both sides of a cut through the rows fetch the line that it falls in.
+  bool has_aligned_rows() const {
+    const Layout& layout = request_.layout;
+    for (int index = 0; index < layout.track_count(); ++index) {
+      const Track& track = layout.tracks[index];
+      if (track.is_written || !layout.is_streamed(index)) continue;
+      if ((track.address + track.origin * track.element_size) % vector_bytes != 0 ||
+          shape_.reduced.front().strides[index] * track.element_size % line_bytes != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /// Kept lanes span a long piece of the run, or all of a short one; the rest share the terms.
   void arrange_columns() {
     const std::int64_t row = shape_.kept.front().extent;
     const std::int64_t run_packs = shape_.run / row * divide_up(row, blocking_.lanes);
     // Few columns mean many splits, and narrow blocks leave more lanes to merge them.
-    const std::int64_t piece_bytes =
-        std::clamp<std::int64_t>(power_above(owners_ * pack_bytes()) / 16, 128, 512);
+    const std::int64_t piece_bytes = std::clamp<std::int64_t>(
+        power_above(owners_ * pack_bytes()) / 16, has_aligned_rows() ? 128 : 512, 512);
     const std::int64_t piece = std::min<std::int64_t>(divide_up(piece_bytes, pack_bytes()), 64);
     const std::int64_t unit = run_packs < 2 * piece ? run_packs : piece;
 
@@ -132,8 +161,13 @@ class ReductionPlanner {
     const std::int64_t chunks = round_up(chunks_, slot_distance());
     const std::int64_t trips = divide_up(chunks, reduced_lanes_);
     if (!blocking_.unsplit && trips > trips_worth_a_split && blocks_ <= scratch_groups) {
-      splits_ = std::min({wanted_threads() / (blocks_ * threads),
-                          scratch_a_total() / planned_total_bytes, max_grid_y});
+      const auto splits_for = [&](std::int64_t waves) {
+        return wanted_threads(waves) / (blocks_ * threads);
+      };
+      // More splits also lengthen the last block's merge.
+      std::int64_t waves = most_waves();
+      while (waves > 1 && splits_for(waves) > trips_worth_a_split * reduced_lanes_) --waves;
+      splits_ = std::min({splits_for(waves), scratch_a_total() / planned_total_bytes, max_grid_y});
     }
     const std::int64_t trips_a_split = divide_up(trips, std::max<std::int64_t>(splits_, 1));
     chunks_a_split_ = trips_a_split * reduced_lanes_;
@@ -175,8 +209,7 @@ class ReductionPlanner {
     if (request_.general) return "the general variant serves every layout";
     if (blocking_.kept_slots > 1)
       return "each output has few terms, so a thread takes several outputs";
-    if (blocking_.unsplit && blocking_.slots == 1)
-      return "there is little work, so the simplest code serves";
+    if (shape_.is_small) return "there is little work, so the simplest code serves";
     if (shape_.is_rows()) {
       return splits_ > 1 ? "the fast axis is reduced, and the rows are too few to fill the device, "
                            "so blocks share each"

@@ -15,16 +15,6 @@ constexpr int max_lanes = 4;
 /// With more, even the smallest box would not fit a block.
 constexpr int max_staged = 3;
 
-/// The axes in a track's own memory order. Those it is broadcast along come last.
-std::vector<int> memory_order(const Layout& layout, int track) {
-  std::vector<int> axes(layout.rank());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, {}, [&](int axis) {
-    return static_cast<std::uint64_t>(std::abs(layout.axes[axis].strides[track]) - 1);
-  });
-  return axes;
-}
-
 /// How many bytes of a track the flat walk covers before it first jumps out of the track's own
 /// order. Nothing if it never does.
 std::optional<std::int64_t> bytes_in_order(const Layout& layout, int track) {
@@ -125,7 +115,7 @@ class TiledPlanner {
     const bool is_staged =
         *bytes < sector_bytes && !operand.is_written && staged_.size() < max_staged;
     if (is_staged) staged_.emplace_back(track, orders_.size());
-    orders_.push_back({memory_order(layout_, track), operand.element_size, 1, is_staged});
+    orders_.push_back({layout_.memory_order(track), operand.element_size, 1, is_staged});
   }
 
   const TileOrder* staged_order(int track) const {
