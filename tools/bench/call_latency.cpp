@@ -1,7 +1,11 @@
 #include "tools/bench/call_latency.hpp"
 
 #include <fmt/format.h>
+#include <kiln/kiln.h>
+#include <kiln/blas.hpp>
 #include <kiln/kiln.hpp>
+#include <kiln/numpy.hpp>
+#include <kiln/raw.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -41,6 +45,43 @@ std::function<void()> bare_launch(const Engine& engine) {
   };
 }
 
+/// `z = x + y` through the C ABI, which sets the arguments for each launch.
+class CallFromC {
+ public:
+  CallFromC(const Array& x, const Array& y, const Array& z) {
+    check(kiln_engine_create(nullptr, &engine_));
+    check(kiln_kernel_elementwise(engine_, "add", "T x, T y", "T z", "z = x + y", &kernel_));
+    check(kiln_call_create(kernel_, &call_));
+    for (const Array& array : {x, y, z}) {
+      check(kiln_array_on_device(engine_, array.data(), "float32", array.rank(),
+                                 array.shape().begin(), nullptr, nullptr, &arrays_.emplace_back()));
+    }
+  }
+  CallFromC(const CallFromC&) = delete;
+  CallFromC& operator=(const CallFromC&) = delete;
+  ~CallFromC() {
+    kiln_call_release(call_);
+    std::ranges::for_each(arrays_, kiln_array_release);
+    kiln_kernel_release(kernel_);
+    kiln_engine_release(engine_);
+  }
+
+  void operator()() const {
+    for (int at = 0; at < 3; ++at) check(kiln_call_set_array(call_, at, arrays_[at]));
+    check(kiln_call_launch(call_, nullptr));
+  }
+
+ private:
+  static void check(kiln_status status) {
+    if (status != KILN_OK) throw Error(ErrorKind::device, kiln_last_error());
+  }
+
+  kiln_engine* engine_ = nullptr;
+  kiln_kernel* kernel_ = nullptr;
+  kiln_call* call_ = nullptr;
+  std::vector<kiln_array*> arrays_;
+};
+
 struct Contender {
   std::string_view name;
   std::function<void()> call;
@@ -72,6 +113,11 @@ void report_call_latency() {
   const Array y = x.copy();
   const Array z = x.copy();
   const Array row = engine.zeros({32}, DType::float32);
+  const RawKernel raw = engine.raw_kernel(
+      "extern \"C\" __global__ void clear(float* x) { x[threadIdx.x] = 0; }", "clear");
+  const Function cosine = fuse([](const Expr& angle) { return np::cos(2 * (angle - 1)); });
+  const Blas blas(engine);
+  const CallFromC from_c(x, y, z);
 
   // Batches take turns, so that a drift in the machine's speed reaches all alike.
   Contender contenders[] = {
@@ -80,6 +126,12 @@ void report_call_latency() {
       {"map with a broadcast", [&] { map(2.0F, x, row, z); }},
       {"reduction into an output", [&] { dot(x, y, row, axis(1)); }},
       {"map, allocating", [&] { map(2.0F, x, y); }},
+      {"map from C", std::cref(from_c)},
+      {"raw kernel", [&] { raw({1}, {256}, z); }},
+      {"np::add into an output", [&] { np::add(x, y, z); }},
+      {"np::sum, allocating", [&] { np::sum(x, axis(1)); }},
+      {"fused, allocating", [&] { cosine(x); }},
+      {"axpy", [&] { blas.axpy(2.0F, x, z); }},
   };
   for (int round = 0; round < 201; ++round) {
     for (Contender& contender : contenders) {
