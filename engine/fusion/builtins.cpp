@@ -89,7 +89,7 @@ std::vector<Row> table() {
       {"negative",
        {{"T->T", "?", ""}, {"T->T", numbers, "out0 = -kiln_np::wrapping(in0)"}},
        arithmetic},
-      {"positive", {{"T->T", "?", ""}, {"T->T", numbers, "out0 = in0"}}, arithmetic},
+      {"positive", {{"T->T", all, "out0 = in0"}}, arithmetic},
       {"absolute",
        {{"T->T", bits, "out0 = kiln_np::is_negative(in0) ? -kiln_np::wrapping(in0) : in0"},
         {"T->T", reals, "out0 = fabs(+in0)"},

@@ -81,6 +81,8 @@ def ufunc_case(name):
             y = xp.maximum(y, 0)  # NumPy refuses negative exponents.
         if name == "reciprocal" and np.dtype(x.dtype).kind in "biu":
             x = x | True  # Its result for zero depends on the machine.
+        if name == "positive" and xp is np:
+            return x  # NumPy takes bool since 2.6.
         if name == "nextafter" and xp is np and x.dtype == np.float16:
             # Older NumPy gives x for equal float16 zeros, where C and its other dtypes give y.
             return np.where(x == y, y, np.nextafter(x, y))
