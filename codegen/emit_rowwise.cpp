@@ -29,7 +29,7 @@ std::string emit_rowwise(KernelWriter kernel) {
            staged ? fmt::format("row_in_tile<{}>", blocking.slots)
                   : fmt::format("row_in_packs<{}, {}, {}>", blocking.lanes, blocking.slots,
                                 blocking.kind == ScheduleKind::rowwise_ragged));
-  out.user_code("loop_prep", kernel.code().loop_prep, ";");
+  if (!kernel.code().loop_prep.empty()) out.user_code("loop_prep", kernel.code().loop_prep, ";");
   out.user_code("operation", kernel.code().operation, ";");
   out.line("}}");
   return std::move(out).finish();

@@ -1,6 +1,7 @@
 #include "engine/fusion/spelling.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <cmath>
@@ -34,6 +35,20 @@ std::string digits_of(const Scalar& value) {
   }
 }
 
+/// A built-in's code ends by assigning its output, and needs no namespace for a preamble.
+std::string define_function(const Loop& loop, std::string_view name) {
+  constexpr std::string_view assignment = "out0 = ";
+  std::string body = loop.operation;
+  body.replace(body.rfind(assignment), assignment.size(), "return ");
+  std::vector<std::string> parameters;
+  parameters.reserve(loop.inputs.size());
+  for (const DType dtype : loop.inputs) {
+    parameters.push_back(fmt::format("{} in{}", codegen::c_type_of(dtype), parameters.size()));
+  }
+  return fmt::format("KILN_DEVICE {} {}({}) {{\n  {};\n}}\n", codegen::c_type_of(loop.outputs[0]),
+                     name, fmt::join(parameters, ", "), body);
+}
+
 }  // namespace
 
 std::string as_identifier(std::string_view text) {
@@ -51,7 +66,17 @@ std::string literal(const Scalar& value) {
   return fmt::format("static_cast<{}>({})", type, digits_of(value));
 }
 
+std::string indented(std::string_view statements) {
+  std::string result;
+  std::istringstream lines{std::string(statements)};
+  for (std::string line; std::getline(lines, line);) result += "  " + line + '\n';
+  return result;
+}
+
+bool returns_result(const Loop& loop) { return loop.is_builtin && loop.outputs.size() == 1; }
+
 std::string define_loop(const Loop& loop, std::string_view scope) {
+  if (returns_result(loop)) return define_function(loop, scope);
   std::string includes;
   std::string preamble;
   std::istringstream lines(loop.preamble);
@@ -84,7 +109,7 @@ std::string define_loop(const Loop& loop, std::string_view scope) {
     if (loop.is_builtin || code.empty()) return code;
     return fmt::format("#line 1 \"{}.{}\"\n{}", as_identifier(loop.name), part, code);
   };
-  return fmt::format("{}namespace {} {{\n{}{}KILN_DEVICE void apply({}) {{\n  {}\n;}}\n}}\n",
+  return fmt::format("{}namespace {} {{\n{}{}KILN_DEVICE void apply({}) {{\n{}\n  ;\n}}\n}}\n",
                      includes, scope, types, located("preamble", preamble), parameters,
                      located("operation", loop.operation));
 }

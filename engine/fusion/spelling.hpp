@@ -15,4 +15,9 @@ std::string literal(const Scalar& value);
 /// namespace of its own, so that its types and its preamble cannot clash with another's.
 std::string define_loop(const Loop& loop, std::string_view scope);
 
+/// Whether `define_loop` gives a plain function named `scope` instead, which returns the output.
+bool returns_result(const Loop& loop);
+
+std::string indented(std::string_view statements);
+
 }  // namespace kiln::detail

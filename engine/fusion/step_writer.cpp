@@ -3,6 +3,7 @@
 #include "engine/fusion/step_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -36,8 +37,8 @@ class StepWriter {
           .name = name,
           .in_params = in_params_,
           .out_params = out_params_,
-          .map_expr = fmt::format("[&] {{\n{}{}return {};\n}}()", passes_[0].once, passes_[0].each,
-                                  passes_[0].term),
+          .map_expr =
+              fmt::format("[&] {{\n{}}}()", indented(passes_[0].once + passes_[0].returning())),
           .reduce_expr = "a + b",
           .post_map_expr = passes_[0].once + passes_[1].once + passes_[1].each,
           .identity = "_type_reduce{}",
@@ -68,6 +69,8 @@ class StepWriter {
     std::string each;  ///< Statements for each element.
     std::string accumulator;
     std::string term;
+
+    std::string returning() const { return fmt::format("{}return {};\n", each, term); }
   };
 
   struct Variable {
@@ -160,11 +163,11 @@ class StepWriter {
   std::string row_code() const {
     std::string code = held_;
     for (int pass = 0; pass < last_; ++pass) {
-      code += fmt::format(
-          "const auto total{} = kiln_row.reduce(KILN_ELEMENT {{\n{}return {};\n}});\n{}", pass,
-          passes_[pass].each, passes_[pass].term, passes_[pass + 1].once);
+      code += fmt::format("const auto total{} = kiln_row.reduce(KILN_ELEMENT {{\n{}}});\n{}", pass,
+                          indented(passes_[pass].returning()), passes_[pass + 1].once);
     }
-    return code + fmt::format("kiln_row.store(KILN_ELEMENT {{\n{}}});", passes_[last_].each);
+    return code +
+           fmt::format("kiln_row.store(KILN_ELEMENT {{\n{}}});", indented(passes_[last_].each));
   }
 
   /// An expression for the node in the current pass.
@@ -209,22 +212,25 @@ class StepWriter {
 
   std::string apply(Placed placed) {
     const Node& node = graph_[placed.node];
-    std::string arguments;
+    std::vector<std::string> arguments;
+    arguments.reserve(node.operands.size() + node.loop->outputs.size());
     for (const int operand : node.operands)
-      arguments += value(graph_.operand(placed, operand)) + ", ";
+      arguments.push_back(value(graph_.operand(placed, operand)));
 
     const auto [scope, is_new] = scopes_.try_emplace(
         node.loop.get(), fmt::format("ufunc{}_{}", scopes_.size(), as_identifier(node.loop->name)));
     if (is_new) preamble_ += define_loop(*node.loop, scope->second);
+    if (returns_result(*node.loop)) {
+      const std::string call = fmt::format("{}({})", scope->second, fmt::join(arguments, ", "));
+      return (variables_[placed] = {define(placed.node, call), pass_}).name;
+    }
     std::string& statements = statements_for(placed.node);
     int output = placed.node - static_cast<int>(node.index);
     for (const DType dtype : node.loop->outputs) {
-      const std::string& name = (variables_[{output++, placed.axes}] = {new_name(), pass_}).name;
-      statements += fmt::format("{} {}; ", c_type_of(dtype), name);
-      arguments += name + ", ";
+      arguments.push_back((variables_[{output++, placed.axes}] = {new_name(), pass_}).name);
+      statements += fmt::format("{} {};\n", c_type_of(dtype), arguments.back());
     }
-    arguments.resize(arguments.size() - 2);
-    statements += fmt::format("{}::apply({});\n", scope->second, arguments);
+    statements += fmt::format("{}::apply({});\n", scope->second, fmt::join(arguments, ", "));
     return variables_[placed].name;
   }
 
