@@ -100,6 +100,7 @@ TEST_CASE_METHOD(Fixture, "C: a raw kernel takes a struct", "[c]") {
   const unsigned grid[] = {1, 1, 1};
   const unsigned block[] = {4, 1, 1};
   ok(kiln_call_set_array(call, 0, x));
+  refused(kiln_call_set_bytes(call, 1, line, SIZE_MAX), KILN_ERROR_VALUE, "no argument can have");
   ok(kiln_call_set_bytes(call, 1, line, sizeof line));
   refused(kiln_call_launch(call, nullptr), KILN_ERROR_VALUE, "kiln_call_set_grid");
   refused(kiln_call_set_size(call, 4), KILN_ERROR_TYPE, "takes no size");
