@@ -188,29 +188,25 @@ CallOptions options_for(const Subject& subject, const Call& call) {
   return options;
 }
 
-std::vector<Plan> plans_for(const Engine& engine, const Subject& subject, const Call& call,
-                            std::string_view arch) {
+std::vector<FunctionStep> steps_of(const Engine& engine, const Subject& subject, const Call& call) {
   std::vector<ArgumentSpec> specs;
   specs.reserve(call.operands.size());
   for (std::size_t at = 0; at < call.operands.size(); ++at) {
     specs.push_back(View(subject, call, at).spec);
   }
   const std::span inputs = std::span(specs).first(first_output(subject));
-  std::vector<Plan> plans;
   if (const auto* const function = std::get_if<Function>(&subject.code)) {
-    for (const FunctionStep& step : function->plan(engine, inputs).steps) {
-      plans.push_back(step.kernel.plan(step.arguments, step.options, arch));
-    }
-    return plans;
+    return function->plan(engine, inputs).steps;
   }
+  std::vector<FunctionStep> steps;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     if (!is_copied(inputs[at], specs[inputs.size()], call.operands[at].overlap)) continue;
     const ArgumentSpec copy{inputs[at].dtype, inputs[at].shape};
-    plans.push_back(engine.elementwise({"copy", "T x", "T y", "y = x"})
-                        .plan(std::array{std::exchange(inputs[at], copy), copy}, {}, arch));
+    steps.push_back({engine.elementwise({"copy", "T x", "T y", "y = x"}),
+                     {std::exchange(inputs[at], copy), copy}});
   }
-  plans.push_back(std::get<Kernel>(subject.code).plan(specs, options_for(subject, call), arch));
-  return plans;
+  steps.push_back({std::get<Kernel>(subject.code), specs, options_for(subject, call)});
+  return steps;
 }
 
 std::string describe(const Subject& subject, const Call& call) {

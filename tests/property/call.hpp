@@ -42,9 +42,8 @@ struct View {
 
 CallOptions options_for(const Subject& subject, const Call& call);
 
-/// What the call launches on `arch`, in order, with the copies that overlaps need.
-std::vector<Plan> plans_for(const Engine& engine, const Subject& subject, const Call& call,
-                            std::string_view arch);
+/// What the call launches, in order, with the copies that overlaps need.
+std::vector<FunctionStep> steps_of(const Engine& engine, const Subject& subject, const Call& call);
 
 std::string describe(const Subject& subject, const Call& call);
 

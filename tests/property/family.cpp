@@ -80,7 +80,7 @@ Family::Family(std::int64_t seed, std::int64_t number)
   for (int tries = 0, found = 0; found < 12 && tries < (found > 0 ? 400 : most_tries); ++tries) {
     if (tries % 4 == 0) subject_ = goal_.draw(dice_, engine_, "family_" + std::to_string(number));
     call_ = draw_call(dice_, *subject_);
-    const std::vector<Plan> plans = plans_for(engine_, *subject_, call_, drawn_for);
+    const std::vector<Plan> plans = plans_for(call_, drawn_for);
     if (!is_at_goal(call_, plans)) continue;
     const std::string& variant = plans.back().variant;
     by_blocking.try_emplace(variant.substr(0, variant.find(" rank")), *subject_, call_);
@@ -93,17 +93,31 @@ Family::Family(std::int64_t seed, std::int64_t number)
   const auto first = dice_.pick(by_blocking);
   const auto second = dice_.pick(by_blocking);
   std::tie(subject_, call_) = (lanes(first) >= lanes(second) ? first : second).second;
-  variants_ = variants_of(plans_for(engine_, *subject_, call_, drawn_for));
+  variants_ = variants_of(plans_for(call_, drawn_for));
 }
 
 void Family::advance() {
   for (int tries = 0, moves = 0; tries < 24 && moves < 4; ++tries) {
     const Call other = vary(dice_, *subject_, call_);
-    const std::vector<Plan> plans = plans_for(engine_, *subject_, other, drawn_for);
+    const std::vector<Plan> plans = plans_for(other, drawn_for);
     if (variants_of(plans) != variants_ || !is_at_goal(other, plans)) continue;
     call_ = other;
     ++moves;
   }
+}
+
+void Family::compile_for_gpu() const {
+  for (const auto& [kernel, arguments, options] : steps_of(engine_, *subject_, call_)) {
+    kernel.compile(kernel.plan(arguments, options, drawn_for).variant, drawn_for);
+  }
+}
+
+std::vector<Plan> Family::plans_for(const Call& call, std::string_view arch) const {
+  std::vector<Plan> plans;
+  for (const auto& [kernel, arguments, options] : steps_of(engine_, *subject_, call)) {
+    plans.push_back(kernel.plan(arguments, options, arch));
+  }
+  return plans;
 }
 
 bool Family::is_at_goal(const Call& call, const std::vector<Plan>& plans) const {
@@ -111,11 +125,9 @@ bool Family::is_at_goal(const Call& call, const std::vector<Plan>& plans) const 
 }
 
 std::vector<std::string> Family::reached() const {
-  return goals_of(*subject_, call_, plans_for(engine_, *subject_, call_, {}));
+  return goals_of(*subject_, call_, plans_for(call_, {}));
 }
 
-std::string Family::variants() const {
-  return variants_of(plans_for(engine_, *subject_, call_, {}));
-}
+std::string Family::variants() const { return variants_of(plans_for(call_, {})); }
 
 }  // namespace kiln::test

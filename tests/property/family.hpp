@@ -31,7 +31,11 @@ class Family {
   /// One line for each kernel that the call launches there.
   std::string variants() const;
 
+  /// Throws if NVRTC refuses the family's variants. It needs no GPU.
+  void compile_for_gpu() const;
+
  private:
+  std::vector<Plan> plans_for(const Call& call, std::string_view arch) const;
   bool is_at_goal(const Call& call, const std::vector<Plan>& plans) const;
 
   Dice dice_;

@@ -24,7 +24,8 @@ class Survey {
     Family family(seed_, number);
     for (std::int64_t member = 0; member < end; ++member, family.advance()) {
       if (member < first) continue;
-      const std::optional<std::string> fault = try_case(family, Dice({seed_, number, member}));
+      const std::optional<std::string> fault =
+          try_case(family, member == first, Dice({seed_, number, member}));
       const std::vector<std::string> reached = family.reached();
       const std::scoped_lock lock(mutex_);
       ++cases_;
@@ -56,8 +57,9 @@ class Survey {
  private:
   static constexpr std::size_t most_failures = 10;
 
-  static std::optional<std::string> try_case(const Family& family, Dice dice) {
+  static std::optional<std::string> try_case(const Family& family, bool is_first, Dice dice) {
     try {
+      if (is_first && !family.engine().device().is_gpu) family.compile_for_gpu();
       return try_call(family.engine(), family.subject(), family.call(), dice);
     } catch (const Error& error) {
       return error.what();
@@ -75,12 +77,13 @@ class Survey {
 
 TEST_CASE("every schedule agrees with the host, and writes nowhere else") {
   Survey survey(setting("KILN_TEST_SEED", 1));
-  const std::int64_t families = setting("KILN_TEST_FAMILIES", 3 * std::ssize(goals()));
+  const std::int64_t families =
+      setting("KILN_TEST_FAMILIES", setting("KILN_TEST_ROUNDS", 3) * std::ssize(goals()));
   const std::int64_t members = (setting("KILN_TEST_CASES", 40 * families) - 1) / families + 1;
 
   if (const std::int64_t family = setting("KILN_TEST_FAMILY", -1); family >= 0) {
     const std::int64_t member = setting("KILN_TEST_MEMBER", -1);
-    survey.run(family, member, member >= 0 ? member + 1 : members);
+    survey.run(family, std::max<std::int64_t>(member, 0), member >= 0 ? member + 1 : members);
     survey.check_results();
     return;
   }
