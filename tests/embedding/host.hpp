@@ -42,7 +42,7 @@ class PrimaryContext {
 };
 
 inline Engine engine_with(const std::function<void(EngineOptions&)>& change) {
-  EngineOptions options = test_options();
+  EngineOptions options = shared_test_options();
   change(options);
   return Engine(options);
 }

@@ -14,7 +14,7 @@ constexpr std::uint8_t guard_value = 1;  ///< Valid in every dtype.
 
 /// Owns all the memory. Never destroyed, since the driver may be gone by the time statics are.
 const Engine& plain_engine() {
-  static const auto* const engine = new Engine(test_options());
+  static const auto* const engine = new Engine(shared_test_options());
   return *engine;
 }
 
@@ -43,7 +43,7 @@ class GuardingAllocator {
 
 const Engine* make_guarded_engine(bool general_only) {
   const auto allocator = std::make_shared<GuardingAllocator>();
-  EngineOptions options = test_options();
+  EngineOptions options = shared_test_options();
   options.general_only = general_only;
   options.allocator = {[=](std::size_t bytes, std::uintptr_t) {
                          return allocator->allocate(static_cast<std::int64_t>(bytes));

@@ -13,13 +13,13 @@ namespace kiln::test {
 
 /// Never destroyed, since the driver may be gone by the time statics are.
 inline const Engine& engine() {
-  static const auto* const shared = new Engine(test_options());
+  static const auto* const shared = new Engine(shared_test_options());
   return *shared;
 }
 
 inline const Engine& general_engine() {
   static const auto* const shared = [] {
-    EngineOptions options = test_options();
+    EngineOptions options = shared_test_options();
     options.general_only = true;
     return new Engine(options);
   }();

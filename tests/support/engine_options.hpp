@@ -6,11 +6,16 @@
 
 namespace kiln::test {
 
-/// Options with a cache that lasts for this run of the suite, or else the one in KILN_TEST_CACHE.
+/// Options with a cache that lasts for this run of the suite.
 inline EngineOptions test_options() {
-  if (const char* const kept = std::getenv("KILN_TEST_CACHE")) return {.cache_dir = kept};
   static const TemporaryFolder cache;
   return {.cache_dir = cache.path()};
+}
+
+/// The same, unless KILN_TEST_CACHE names a cache to share with other runs.
+inline EngineOptions shared_test_options() {
+  const char* const shared = std::getenv("KILN_TEST_CACHE");
+  return shared != nullptr ? EngineOptions{.cache_dir = shared} : test_options();
 }
 
 }  // namespace kiln::test
