@@ -29,11 +29,29 @@ kiln_add_test(soak LINK kiln kiln_dep::cuda)
 # The library hides its insides, so these tests link the objects that it is made of.
 set(whole_library $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
 kiln_add_test(property LINK ${whole_library})
-# The reference's loops.
-set_source_files_properties(property/buffer.cpp property/expression.cpp property/subject.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  # Sanitized kernels are slow to compile and to run, so each goal gets one family.
+  set_tests_properties(property PROPERTIES ENVIRONMENT
+    "KILN_CXX=${CMAKE_CURRENT_SOURCE_DIR}/support/sanitizing-cxx;KILN_TEST_ROUNDS=1")
+else()
+  # The reference's loops.
+  set_source_files_properties(property/buffer.cpp property/expression.cpp property/subject.cpp
+                              PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 kiln_add_test(engine LINK ${whole_library})
 target_compile_definitions(engine_tests PRIVATE KILN_DEVICE_HEADERS_DIR="${PROJECT_SOURCE_DIR}/codegen/device")
+
+# It saves an unoptimised build a third of its time, but clang-tidy cannot read GCC's result.
+option(KILN_PRECOMPILE_HEADERS "Precompile the common headers of the library and its tests" OFF)
+if(KILN_PRECOMPILE_HEADERS)
+  set(common <algorithm> <complex> <filesystem> <future> <map> <ranges> <fmt/format.h>)
+  foreach(target kiln kiln_cache kiln_codegen kiln_runtime)
+    target_precompile_headers(${target} PRIVATE ${common})
+  endforeach()
+  foreach(suite codegen embedding engine property runtime)
+    target_precompile_headers(${suite}_tests PRIVATE ${common} support/catch.hpp)
+  endforeach()
+endif()
 
 add_executable(rival_host package/rival_host.cpp)
 kiln_configure_target(rival_host)
