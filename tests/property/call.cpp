@@ -27,7 +27,7 @@ std::int64_t draw_budget(Dice& dice) {
 /// Schedules change at powers of two and at three quarters of them, so most extents lie near one.
 std::int64_t draw_extent(Dice& dice, std::int64_t most) {
   if (most <= 1) return 1;
-  const int bits = std::bit_width(static_cast<std::uint64_t>(most));
+  const auto bits = std::bit_width(static_cast<std::uint64_t>(most));
   const std::int64_t power = std::int64_t{2} << dice.below(bits);
   const std::int64_t near = dice.one_in(3) ? power * 3 / 4 : power;
   const std::int64_t extent =

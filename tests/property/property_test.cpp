@@ -18,22 +18,23 @@ class Survey {
  public:
   explicit Survey(std::int64_t seed) : seed_(seed) {}
 
-  /// Runs a family's cases from `first` up to `end`, or up to one that fails.
-  void run(std::int64_t number, std::int64_t first, std::int64_t end) {
+  /// Runs `count` of a family's cases from `first` on, or up to one that fails.
+  void run(std::int64_t family_number, std::int64_t first, std::int64_t count) {
     if (const std::scoped_lock lock(mutex_); failures_.size() >= most_failures) return;
-    Family family(seed_, number);
-    for (std::int64_t member = 0; member < end; ++member, family.advance()) {
+    Family family(seed_, family_number);
+    for (std::int64_t member = 0; member < first + count; ++member, family.advance()) {
       if (member < first) continue;
       const std::optional<std::string> fault =
-          try_case(family, member == first, Dice({seed_, number, member}));
+          try_case(family, member == first, Dice({seed_, family_number, member}));
       const std::vector<std::string> reached = family.reached();
       const std::scoped_lock lock(mutex_);
       ++cases_;
       for (const std::string& goal : reached) ++cases_by_goal_[goal];
       if (!fault) continue;
-      failures_.push_back(fmt::format(
-          "KILN_TEST_SEED={} KILN_TEST_FAMILY={} KILN_TEST_MEMBER={}\n{}\n{}{}", seed_, number,
-          member, describe(family.subject(), family.call()), family.variants(), *fault));
+      failures_.push_back(
+          fmt::format("KILN_TEST_SEED={} KILN_TEST_FAMILY={} KILN_TEST_MEMBER={}\n{}\n{}{}", seed_,
+                      family_number, member, describe(family.subject(), family.call()),
+                      family.variants(), *fault));
       return;
     }
   }
@@ -83,7 +84,7 @@ TEST_CASE("every schedule agrees with the host, and writes nowhere else") {
 
   if (const std::int64_t family = setting("KILN_TEST_FAMILY", -1); family >= 0) {
     const std::int64_t member = setting("KILN_TEST_MEMBER", -1);
-    survey.run(family, std::max<std::int64_t>(member, 0), member >= 0 ? member + 1 : members);
+    survey.run(family, std::max<std::int64_t>(member, 0), member >= 0 ? 1 : members);
     survey.check_results();
     return;
   }

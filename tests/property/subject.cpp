@@ -137,10 +137,11 @@ Expression read_in_numpy(const Parameter& parameter, std::string_view type) {
 Expression draw_total(Dice& dice, const Expression& terms, int axis, std::string_view type) {
   // A float then holds the sum of any loop.
   constexpr Whole limit = (1 << 24) / largest_loop;
-  const auto [name, fold] = dice.pick<std::pair<std::string_view, Fold>>(
+  const auto [name, chosen] = dice.pick<std::pair<std::string_view, Fold>>(
       {{"sum", add}, {"sum", add}, {"sum", add}, {"max", greater}, {"min", lesser}});
+  const Fold fold = chosen;
   const bool clips = fold == add;
-  const auto evaluate = [clips, limit, fold = fold, each = terms.evaluate](const Variables& known) {
+  const auto evaluate = [clips, limit, fold, each = terms.evaluate](const Variables& known) {
     Values values = each(known);
     for (Whole& value : values) value = clips ? std::clamp(value, -limit, limit) : value;
     values = totals(values, known.at("_i"), fold);

@@ -7,9 +7,10 @@
 #include "tests/embedding/host.hpp"
 
 /// The sanitizers replace malloc, and define this.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak, gnu::visibility("default")]] std::size_t
 __sanitizer_get_current_allocated_bytes();
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace kiln::test {
 namespace {

@@ -57,12 +57,13 @@ void use_new_kernel(int amount) {
   const Array x = engine().upload(std::vector{1});
   const std::string sum = fmt::format("x + {}", amount);
   switch (amount % 4) {
-    case 0: return expect(map_kernel("T x", "T y", "y = " + sum)(x), amount + 1);
-    case 1: return expect(fuse(FusedDefinition{"add", "T x", sum})(x), amount + 1);
+    case 0: expect(map_kernel("T x", "T y", "y = " + sum)(x), amount + 1); break;
+    case 1: expect(fuse(FusedDefinition{"add", "T x", sum})(x), amount + 1); break;
     case 2: {
       ReductionDefinition definition = sum_definition();
       definition.map_expr = sum;
-      return expect(engine().reduction(definition)(x), amount + 1);
+      expect(engine().reduction(definition)(x), amount + 1);
+      break;
     }
     default:
       engine()
