@@ -27,7 +27,8 @@ add_test(NAME runtime_fault COMMAND runtime_tests [.fault])
 kiln_add_test(embedding LINK kiln kiln_dep::cuda)
 kiln_add_test(soak LINK kiln kiln_dep::cuda)
 # The library hides its insides, so these tests link the objects that it is made of.
-set(whole_library $<TARGET_OBJECTS:kiln> kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
+set(whole_library $<FILTER:$<TARGET_OBJECTS:kiln>,EXCLUDE,cmake_pch>
+                  kiln kiln_core kiln_codegen kiln_cache kiln_runtime)
 kiln_add_test(property LINK ${whole_library})
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
   # Sanitized kernels are slow to compile and to run, so each goal gets one family.
