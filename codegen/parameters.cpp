@@ -48,12 +48,18 @@ std::optional<DType> find_c_integer(const Words& words) {
                     size);
 }
 
-std::string_view unqualified(std::string_view name) { return name.substr(name.rfind(':') + 1); }
+std::string_view without_namespaces(std::string_view type) {
+  for (auto end = type.find("::"); end != std::string_view::npos; end = type.find("::")) {
+    if (end > 0 && !is_identifier(type.substr(0, end))) break;
+    type.remove_prefix(end + 2);
+  }
+  return type;
+}
 
 /// `spelling` has no spaces, and no namespace.
 std::optional<DType> find_c_type_name(std::string_view spelling) {
   for (const DTypeInfo& entry : all_dtypes) {
-    if (spelling == unqualified(c_type_of(entry.dtype))) return entry.dtype;
+    if (spelling == without_namespaces(c_type_of(entry.dtype))) return entry.dtype;
   }
   constexpr std::pair<std::string_view, DType> aliases[] = {
       {"size_t", DType::uint64},  {"ptrdiff_t", DType::int64},        {"half", DType::float16},
@@ -88,9 +94,7 @@ Parameter parse_c_declaration(const Declaration& declaration) {
   for (const std::string_view word : words) {
     (parameter.type += parameter.type.empty() ? "" : separator) += word;
   }
-  if (!parameter.dtype) {
-    parameter.dtype = find_c_type_name(unqualified(parameter.type));
-  }
+  if (!parameter.dtype) parameter.dtype = find_c_type_name(without_namespaces(parameter.type));
   if (!parameter.dtype) {
     fail(ErrorKind::type, "parameter '{}' has the type '{}', which matches no dtype",
          parameter.name, parameter.type);

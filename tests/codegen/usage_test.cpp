@@ -122,6 +122,8 @@ TEST_CASE("C declarations have C's types") {
   CHECK(parameters[2].is_written);
   CHECK(parameters[3].dtype == DType::complex128);
   test::check_fails(ErrorKind::value, {"float **x"}, [] { parse_c_parameters("float **x"); });
+  CHECK(parse_c_parameters("::cuda::std::int8_t x").at(0).dtype == DType::int8);
+  test::check_fails(ErrorKind::type, {"no dtype"}, [] { parse_c_parameters("1 '>' a::float x"); });
 }
 
 }  // namespace kiln::codegen
