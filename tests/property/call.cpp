@@ -122,9 +122,10 @@ bool is_copied(const ArgumentSpec& input, const ArgumentSpec& output, Overlap ov
 }  // namespace
 
 Call draw_call(Dice& dice, const Subject& subject) {
+  const int lowest_rank = subject.fused_axis ? dice.pick({1, 2, 2, 2}) : 0;
   const int rank =
       std::max(dice.pick({0, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, dice.between(7, 9)}),
-               subject.fused_axis ? 1 : 0);
+               lowest_rank);
   Call call{draw_shape(dice, rank), draw_axes(dice, subject, rank), dice.one_in(2)};
   // The widest packs need every operand to agree, which chance alone would seldom bring about.
   const bool is_tidy = dice.one_in(3);

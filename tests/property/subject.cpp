@@ -133,13 +133,16 @@ Expression read_in_numpy(const Parameter& parameter, std::string_view type) {
                             : fmt::format("{}.astype({})", name, type));
 }
 
+using Reduction = std::pair<std::string_view, Fold>;
+constexpr Reduction reductions[] = {{"sum", add}, {"max", greater}, {"min", lesser}};
+
 /// A reduction of `terms`, with its axis kept.
-Expression draw_total(Dice& dice, const Expression& terms, int axis, std::string_view type) {
+Expression total_of(const Reduction& reduction, const Expression& terms, int axis,
+                    std::string_view type) {
   // A float then holds the sum of any loop.
   constexpr Whole limit = (1 << 24) / largest_loop;
-  const auto [name, chosen] = dice.pick<std::pair<std::string_view, Fold>>(
-      {{"sum", add}, {"sum", add}, {"sum", add}, {"max", greater}, {"min", lesser}});
-  const Fold fold = chosen;
+  const std::string_view name = reduction.first;
+  const Fold fold = reduction.second;
   const bool clips = fold == add;
   const auto evaluate = [clips, limit, fold, each = terms.evaluate](const Variables& known) {
     Values values = each(known);
@@ -243,8 +246,10 @@ Subject draw_fused(Dice& dice, const Engine& /*engine*/, const std::string& name
   std::vector<std::pair<std::string, Expression>> steps;
   for (int pass = 0, passes = dice.between(1, 2); pass < passes; ++pass) {
     const std::string total = fmt::format("total{}", pass);
-    steps.emplace_back(total,
-                       draw_total(dice, draw_expression(dice, Syntax::numpy, leaves), axis, type));
+    // Only a sum shows a term that was taken twice.
+    const Reduction reduction = pass + 1 < passes ? dice.pick(reductions) : reductions[0];
+    steps.emplace_back(
+        total, total_of(reduction, draw_expression(dice, Syntax::numpy, leaves), axis, type));
     text += fmt::format("{} = {}; ", total, steps.back().second.text);
     leaves.push_back(variable(total, total));
   }
