@@ -1,6 +1,7 @@
 #include "runtime/cpu/module.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -16,18 +17,26 @@
 namespace kiln::runtime::cpu {
 namespace {
 
+std::string path_of_descriptor(int descriptor) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+}
+
 /// The bytes stay in memory, since the temporary folder may forbid executing. They are opened
-/// through a link there: the loader takes a path that it has seen for the same library.
+/// through a link with a fresh name: the loader takes a path that it has seen for the same library.
+/// It would also expand `$LIB` in the folder's own path.
 void* open_image(std::string_view image) {
   const TempFolder folder;
-  const std::string link = folder / "kernel.so";
+  const std::string link = folder.path().filename().native() + ".so";
+  const int directory = open(folder.path().c_str(), O_PATH | O_CLOEXEC);
   const int file = memfd_create("kiln", MFD_CLOEXEC);
-  const bool placed =
-      file >= 0 && write(file, image.data(), image.size()) == std::ssize(image) &&
-      symlink(fmt::format("/proc/{}/fd/{}", getpid(), file).c_str(), link.c_str()) == 0;
+  const bool placed = directory >= 0 && file >= 0 &&
+                      write(file, image.data(), image.size()) == std::ssize(image) &&
+                      symlinkat(path_of_descriptor(file).c_str(), directory, link.c_str()) == 0;
   const int error = errno;
-  void* library = placed ? dlopen(link.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+  const std::string path = path_of_descriptor(directory) + '/' + link;
+  void* library = placed ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
   close(file);
+  close(directory);
   if (!library) {
     fail(ErrorKind::device, "cannot load the module: {}",
          placed ? dlerror() : std::strerror(error));

@@ -14,6 +14,7 @@ class TempFolder {
   TempFolder& operator=(const TempFolder&) = delete;
   ~TempFolder();
 
+  const std::filesystem::path& path() const { return path_; }
   std::string operator/(const std::filesystem::path& name) const { return path_ / name; }
 
   /// Returns the file's whole path.
