@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/fusion/casting.hpp"
 
 namespace kiln {
@@ -54,6 +55,7 @@ Expr cast(const Expr& expr, DType dtype) {
 }
 
 Expr count(const Expr& expr, AxisSet axes, std::int64_t less) {
+  less = std::max(less, -limits::max_span);
   return expr.graph()->add({Node::Kind::count, DType::int64, 0, true, {expr.node()}, less, axes});
 }
 

@@ -21,9 +21,10 @@ ArgumentSpec placed(ArgumentSpec spec, const std::optional<Placement>& placement
 }
 
 std::int64_t count_of(const StepOperand& count, std::span<const Term> inputs) {
-  std::int64_t product = 1;
-  for (const auto& [input, axis] : count.factors) product *= inputs[input].array()->shape()[axis];
-  return std::max<std::int64_t>(product - count.less, 0);
+  Dims extents;
+  for (const auto& [input, axis] : count.factors)
+    extents.push_back(inputs[input].array()->shape()[axis]);
+  return std::max<std::int64_t>(element_count(extents) - count.less, 0);
 }
 
 void set_loop(CallOptions& options, const Step& step) {

@@ -22,8 +22,7 @@ class StepWriter {
  public:
   StepWriter(const ShapedGraph& graph, const Job& job)
       : graph_(graph), job_(job), whole_(Placement::of(job.loop)) {
-    for (int node = 0; node < graph.request().graph.size(); ++node) add_traits(node);
-    for (const int reduction : job.reductions) last_ = std::max(last_, traits_[reduction].pass);
+    for (const int reduction : job.reductions) last_ = std::max(last_, traits_of(reduction).pass);
     passes_.resize(last_ + 1);
   }
 
@@ -79,21 +78,22 @@ class StepWriter {
     bool is_held = false;
   };
 
-  void add_traits(int at) {
+  Traits traits_of(int at) {
+    if (const auto known = traits_.find(at); known != traits_.end()) return known->second;
     const Node& node = graph_[at];
     Traits traits{.varies = graph_.slot(at).has_value()};
     if (!traits.varies && node.kind != Node::Kind::count) {
       for (const int operand : node.operands) {
-        traits.pass = std::max(traits.pass, traits_[operand].pass);
-        traits.varies |= traits_[operand].varies;
+        const auto [pass, varies] = traits_of(operand);
+        traits = {std::max(traits.pass, pass), traits.varies || varies};
       }
       if (node.kind == Node::Kind::reduce) traits = {traits.pass + 1, false};
     }
-    traits_.push_back(traits);
+    return traits_[at] = traits;
   }
 
   std::string& statements_for(int node) {
-    return traits_[node].varies ? passes_[pass_].each : passes_[traits_[node].pass].once;
+    return traits_of(node).varies ? passes_[pass_].each : passes_[traits_of(node).pass].once;
   }
 
   std::string new_name() { return fmt::format("t{}", temporaries_++); }
@@ -109,7 +109,7 @@ class StepWriter {
   void write_reductions() {
     std::vector<int> siblings;
     std::ranges::copy_if(job_.reductions, std::back_inserter(siblings),
-                         [&](int node) { return traits_[node].pass == pass_ + 1; });
+                         [&](int node) { return traits_of(node).pass == pass_ + 1; });
     std::string path = job_.reduced ? "a" : fmt::format("total{}", pass_);
     std::string accumulator;
     std::string term;
@@ -175,7 +175,7 @@ class StepWriter {
     const Node& node = graph_[placed.node];
     if (node.kind == Node::Kind::constant) return literal(node.value);
     if (node.kind == Node::Kind::expand) return value({node.operands[0], placed.axes});
-    const bool varies = traits_[placed.node].varies;
+    const bool varies = traits_of(placed.node).varies;
     if (!varies) placed.axes = 0;
     if (const auto found = variables_.find(placed); found != variables_.end()) {
       if (!varies || found->second.pass == pass_) return found->second.name;
@@ -276,7 +276,7 @@ class StepWriter {
   const ShapedGraph& graph_;
   const Job& job_;
   const Placement whole_;
-  std::vector<Traits> traits_;
+  std::map<int, Traits> traits_;
   int last_ = 0;
   int pass_ = 0;
   std::vector<Pass> passes_;
