@@ -12,6 +12,9 @@ namespace kiln::detail {
 
 class KernelState;
 
+/// The most parameters that leave room for those which `ReductionParts::part` adds.
+inline constexpr int max_parameters_in_parts = codegen::max_parameters - 6;
+
 struct DerivedKernels {
   std::shared_ptr<KernelState> part;
   std::shared_ptr<KernelState> finish;  ///< Reductions only, as is the next.

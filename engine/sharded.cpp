@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "engine/access.hpp"
 #include "engine/consensus.hpp"
+#include "engine/derived_kernels.hpp"
 #include "engine/partial_reduction.hpp"
 #include "engine/prepared_call.hpp"
 
@@ -58,6 +59,10 @@ class ShardedCall {
 
   std::string bind() {
     if (!program_.is_reduction) fail(ErrorKind::type, "{}: is not a reduction", program_.name);
+    if (program_.parameter_count() > max_parameters_in_parts) {
+      fail(ErrorKind::value, "{}: {} parameters are more than a sharded reduction's limit of {}",
+           program_.name, program_.parameter_count(), max_parameters_in_parts);
+    }
     for (const Argument& argument : arguments_) {
       if (argument.array() == nullptr || !argument.array()->is_on_host()) continue;
       fail(ErrorKind::type, "{}: a shard must be on the device, so upload it first", program_.name);

@@ -6,6 +6,7 @@
 #include "engine/capture.hpp"
 #include "engine/cargo.hpp"
 #include "engine/chunked_call.hpp"
+#include "engine/derived_kernels.hpp"
 #include "engine/dispatch.hpp"
 #include "engine/prepared_call.hpp"
 
@@ -71,10 +72,15 @@ class HostCall {
     return bytes;
   }
 
-  /// Why the code could tell a chunk from the whole; empty if it could not.
+  /// Why the code cannot run on chunks; empty if it can.
   std::string_view obstacle_in_code() const {
     const codegen::Usage& usage = program_.usage;
     if (usage.threads) return "it uses its threads' numbers or their cooperation";
+    const bool gains_parameters =
+        program_.is_reduction || (!program_.is_pointer_form && (usage.position || usage.sizes));
+    if (gains_parameters && program_.parameter_count() > max_parameters_in_parts) {
+      return "it has too many parameters to run in parts";
+    }
     if (program_.is_pointer_form) {
       const bool is_plain = usage.only_at_i && !usage.computes_with_i && !usage.sizes;
       return is_plain && !options_.range ? "" : "it uses i, n or a range other than as p[i]";

@@ -7,14 +7,12 @@
 #include <ranges>
 #include <set>
 
-#include "codegen/program.hpp"
+#include "engine/derived_kernels.hpp"
 #include "engine/fusion/step_writer.hpp"
 
 namespace kiln::detail {
 namespace {
 
-/// Leaves room for those that a reduction gains when host arrays are streamed through it.
-constexpr int most_parameters = codegen::max_parameters - 6;
 /// Each output holds registers until it is stored.
 constexpr int most_outputs = 12;
 /// A compiler's time grows faster than its input, and the step writer recurses through the nodes.
@@ -103,7 +101,7 @@ class Partitioner {
 
   bool fit_one_kernel(std::span<const int> outputs) const {
     const auto [inputs, nodes] = graph_.footprint(outputs);
-    return inputs + std::ssize(outputs) <= most_parameters && nodes <= most_nodes;
+    return inputs + std::ssize(outputs) <= max_parameters_in_parts && nodes <= most_nodes;
   }
 
   /// The largest computed operand of a node that is too large for one kernel.

@@ -101,6 +101,11 @@ TEST_CASE("sharded reductions") {
                 [&] { reduce(sum, {rank == last ? shard.slice(1, {.stop = 2}) : shard}); });
     check_fails(ErrorKind::axis, {"axis 0"}, [&] { reduce(sum, {shard}, axis(1)); });
 
+    ReductionDefinition crowded = sum_definition();
+    for (int at = 0; at < 41; ++at) crowded.in_params += ", T s" + std::to_string(at);
+    check_fails(ErrorKind::value, {"43 parameters", "limit of 42"},
+                [&] { reduce(engine->reduction(crowded), {shard}); });
+
     ReductionDefinition broken = sum_definition();
     broken.options = {rank == last ? "-DTERM=misspelt" : "-DTERM=x"};
     broken.map_expr = "TERM";

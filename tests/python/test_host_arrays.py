@@ -89,3 +89,14 @@ def test_calls_keep_no_reference_to_their_arguments():
     with pytest.raises(TypeError):
         kernel(x, "text", out)
     assert (sys.getrefcount(x), sys.getrefcount(out)) == before
+
+
+@pytest.mark.parametrize("count", [42, 43, 48])
+def test_large_arrays_work_with_as_many_parameters_as_small_ones(count):
+    """The kernels that run on chunks have parameters of their own."""
+    x, numbers = values(1_000_000, "int64"), range(count - 2)
+    inputs = "T x, " + ", ".join(f"T s{at}" for at in numbers)
+    total = kiln.ReductionKernel(inputs, "T y", "x * s2", "a + b", "y = a", "0")
+    assert total(x, *numbers) == 2 * x.sum()
+    shift = kiln.ElementwiseKernel(inputs, "T y", "y = x + i * s3")
+    assert_array_equal(shift(x, *numbers), x + 3 * np.arange(x.size))
