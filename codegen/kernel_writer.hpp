@@ -27,9 +27,8 @@ class KernelWriter {
   /// The object that loads and stores a parameter with a track.
   std::string array_operand(int at) const;
 
-  /// Each of these is -1 if there is no such track.
+  /// These two give -1 if there is no such track.
   int track_of(int parameter) const { return tracks_[parameter]; }
-  int position_track() const { return position_track_; }
   int kept_position_track() const { return kept_position_track_; }
   int track_count() const { return track_count_; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/code_fields.hpp"
 #include "codegen/dialect.hpp"
 #include "codegen/tokenizer.hpp"
 #include "codegen/usage.hpp"
@@ -9,10 +10,6 @@
 
 namespace kiln::codegen {
 namespace {
-
-constexpr std::string Code::* code_fields[] = {
-    &Code::preamble,    &Code::loop_prep,     &Code::operation, &Code::after_loop, &Code::map_expr,
-    &Code::reduce_expr, &Code::post_map_expr, &Code::identity,  &Code::reduce_type};
 
 void set_parameters(Program& program, std::vector<Parameter> inputs,
                     const std::vector<Parameter>& outputs) {
@@ -85,13 +82,13 @@ void split_options(Program& program, const std::vector<std::string>& options) {
 
 void check_size(const Program& program) {
   std::size_t size = program.name.size();
-  for (const auto field : code_fields) size += (program.code.*field).size();
+  for (const auto& [name, text] : code_fields) size += (program.code.*text).size();
   for (const std::string& macro : program.macros) size += macro.size();
   limits::code.check(size);
 }
 
 void tidy(Code& code) {
-  for (const auto field : code_fields) code.*field = without_byte_order_mark(code.*field);
+  for (const auto& [name, text] : code_fields) code.*text = without_byte_order_mark(code.*text);
   for (std::string* const optional : {&code.identity, &code.reduce_type}) {
     if (tokenize(*optional).empty()) optional->clear();
   }

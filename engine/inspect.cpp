@@ -1,6 +1,7 @@
 #include <kiln/inspect.hpp>
 #include <nlohmann/json.hpp>
 
+#include "codegen/code_fields.hpp"
 #include "codegen/raw_source.hpp"
 #include "core/fail.hpp"
 #include "engine/access.hpp"
@@ -21,12 +22,11 @@ using detail::LineMap;
 constexpr const char* with_lines = "-lineinfo";
 
 LineMap::Strings strings_of(const codegen::Program& program) {
-  const codegen::Code& code = program.code;
-  const auto named = [&](const char* field) { return program.name + '.' + field; };
-  return {{named("preamble"), code.preamble},   {named("loop_prep"), code.loop_prep},
-          {named("operation"), code.operation}, {named("after_loop"), code.after_loop},
-          {named("map_expr"), code.map_expr},   {named("reduce_expr"), code.reduce_expr},
-          {named("identity"), code.identity},   {named("post_map_expr"), code.post_map_expr}};
+  LineMap::Strings strings;
+  for (const auto& [name, text] : codegen::code_fields) {
+    strings.emplace(fmt::format("{}.{}", program.name, name), program.code.*text);
+  }
+  return strings;
 }
 
 bool asks_for_float64(const codegen::Program& program, const codegen::Variant& variant) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/code_fields.hpp"
 #include "codegen/emit.hpp"
 #include "codegen/usage.hpp"
 #include "core/fail.hpp"
@@ -20,11 +21,8 @@ std::vector<std::string> strings_of(const codegen::Program& program) {
     parameters +=
         (parameter.is_written ? "" : "const ") + parameter.type + ' ' + parameter.name + ',';
   }
-  const codegen::Code& code = program.code;
-  std::vector<std::string> strings{program.name,   parameters,       code.preamble,
-                                   code.loop_prep, code.operation,   code.after_loop,
-                                   code.map_expr,  code.reduce_expr, code.post_map_expr,
-                                   code.identity,  code.reduce_type};
+  std::vector<std::string> strings{program.name, parameters};
+  for (const auto& [name, text] : codegen::code_fields) strings.push_back(program.code.*text);
   strings.insert(strings.end(), program.macros.begin(), program.macros.end());
   return strings;
 }
