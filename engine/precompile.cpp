@@ -1,9 +1,7 @@
-#include <sched.h>
 #include <kiln/precompile.hpp>
 
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "cache/file.hpp"
 #include "core/fail.hpp"
@@ -14,6 +12,7 @@
 #include "engine/fusion/function_entry.hpp"
 #include "engine/kernel_json.hpp"
 #include "engine/kernel_state.hpp"
+#include "engine/usable_cores.hpp"
 #include "engine/worker_processes.hpp"
 
 namespace kiln {
@@ -26,13 +25,6 @@ KernelEntry assign_entry() {
   KernelEntry entry{definition.name, definition, "Kiln itself", {}, {{"x"}}};
   for (const DType dtype : detail::assign_dtypes) entry.types.push_back({{"T", dtype}});
   return entry;
-}
-
-/// A batch job is often confined to a few of its machine's cores.
-unsigned usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
 class Precompiler {
@@ -58,8 +50,8 @@ class Precompiler {
   }
 
   PrecompileReport run() {
-    const std::size_t workers =
-        std::min<std::size_t>(options_.jobs != 0 ? options_.jobs : usable_cores(), jobs_.size());
+    const std::size_t workers = std::min<std::size_t>(
+        options_.jobs != 0 ? options_.jobs : detail::usable_cores(), jobs_.size());
     const std::size_t compiled_elsewhere =
         options_.may_fork && workers > 1 ? fill_cache_from_processes(workers) : 0;
     run_on_threads(workers);

@@ -1,13 +1,12 @@
 #include "engine/settings.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
 
 #include "core/fail.hpp"
+#include "engine/usable_cores.hpp"
 #include "runtime/toolchain.hpp"
 
 namespace kiln::detail {
@@ -63,12 +62,8 @@ std::uint64_t choose_size(std::optional<std::uint64_t> option, const char* name,
 
 int choose_copy_threads(std::optional<int> option) {
   const auto text = option ? std::to_string(*option) : variable("KILN_COPY_THREADS");
-  if (!text) {
-    cpu_set_t cores{};
-    sched_getaffinity(0, sizeof cores, &cores);
-    // With two, one copies while the other waits for the bus.
-    return std::clamp(CPU_COUNT(&cores), 2, max_copy_threads);
-  }
+  // With two, one copies while the other waits for the bus.
+  if (!text) return std::clamp(static_cast<int>(usable_cores()), 2, max_copy_threads);
   const std::uint64_t count = parse_count(*text).value_or(0);
   if (count < 1 || count > max_copy_threads) {
     fail(ErrorKind::value, "KILN_COPY_THREADS: '{}' is not a number from 1 to {}", *text,
