@@ -37,7 +37,7 @@ EXEMPT_COMMANDS = {
     "cpack": "tests/package/check runs it",
     "sudo apt install": "it changes the machine",
     "pip install": "it needs the network, and builds Kiln again",
-    "PYTHONPATH=build/release/python pytest": "it runs the tests",
+    "PYTHONPATH=build/release/python .deps/venv/bin/pytest": "it runs the tests",
     "KILN_TEST_CASES=": "a long run of a suite that ctest runs briefly",
     "kiln_bench": "a benchmark of the GPU",
     "python tools/bench/": "a benchmark of the GPU",
