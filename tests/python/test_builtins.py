@@ -8,6 +8,7 @@ import pytest
 
 import kiln
 from kiln._kiln import builtins
+from reference import EXACT, EXACT_IF_REAL, as_tuple, check_all
 from support import DTYPES, VIEWS, check, pair
 
 # NumPy's own results are the reference, whatever it thinks of the values.
@@ -18,8 +19,6 @@ UFUNCS = sorted(
     for name, function in builtins.items()
     if function.name == name and isinstance(getattr(np, name), np.ufunc)
 )
-EXACT = {"add", "subtract", "negative", "floor", "ceil", "rint", "nextafter", "fmod", "copysign"}
-EXACT_IF_REAL = {"multiply", "divide", "floor_divide", "remainder", "divmod", "sqrt", "absolute"}
 
 
 def edge_values(dtype):
@@ -35,44 +34,6 @@ def edge_values(dtype):
         numbers = [0, 0.1, 0.5, 1, 2, 2.5, 7, np.inf, limits.max, limits.smallest_subnormal]
         return np.array([*numbers, *(-float(n) for n in numbers), np.nan], dtype)
     return np.array([0.5 + 0.25j, -1.5 + 2j, 3 - 0.75j, 0.5 - 4j, -0.125 - 0.5j], dtype)
-
-
-def agree(got, want, name, exact=False):
-    got, want = got.get(), np.asarray(want)
-    assert (got.dtype, got.shape) == (want.dtype, want.shape), name
-    if exact or want.dtype.kind not in "fc":
-        np.testing.assert_array_equal(got, want, err_msg=name)
-    else:
-        limits = np.finfo(want.dtype)
-        rtol = limits.eps * (2 if want.dtype == "float16" else 16)
-        np.testing.assert_allclose(got, want, rtol, limits.smallest_subnormal, err_msg=name)
-    if want.dtype.kind == "f" and not name.endswith(("max", "min", "imum", "clip")):
-        zeros = (want == 0) & (got == 0)
-        np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(want[zeros]), name)
-
-
-def as_tuple(result):
-    return result if isinstance(result, tuple) else (result,)
-
-
-def check_all(cases, *arrays):
-    """Fuses the cases, which take a module and the arrays, so that they share a few compiles."""
-    expected = {}
-    for name, case in cases.items():
-        try:
-            expected[name] = as_tuple(case(np, *arrays))
-        except TypeError:
-            with pytest.raises(TypeError):
-                case(kiln, *map(kiln.asarray, arrays))
-
-    def every_case(*xs):
-        return [result for name in expected for result in as_tuple(cases[name](kiln, *xs))]
-
-    results = iter(kiln.fuse(every_case)(*map(kiln.asarray, arrays)))
-    for name, wanted in expected.items():
-        for want in wanted:
-            is_real = arrays[0].dtype.kind != "c"
-            agree(next(results), want, name, name in EXACT or (is_real and name in EXACT_IF_REAL))
 
 
 def ufunc_case(name):
@@ -168,16 +129,6 @@ def test_every_ufunc_on_bfloat16():
     check(near, np.array([1 + 2**-7, 1 - 2**-8, limits.smallest_subnormal], bfloat16))
 
 
-def test_every_reduction_of_bfloat16():
-    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
-    host = np.float32([[1, 3, 3, 1], [0, -2, np.inf, 0.5], [2, np.nan, 0, np.nan]])
-    fused = kiln.fuse(lambda x: [getattr(x, name)(axis=1) for name in REDUCTIONS])
-    for name, got in zip(REDUCTIONS, fused(kiln.asarray(host.astype(bfloat16))), strict=True):
-        want = getattr(host, name)(axis=1)
-        assert got.dtype == (bfloat16 if want.dtype == "float32" else want.dtype), name
-        np.testing.assert_array_equal(got.get().astype(want.dtype), want, name)
-
-
 def test_integers_have_no_negative_powers():
     host, x = pair(5, "int32", 1, 4)
     shifted = kiln.fuse(lambda x, n: x * 2 ** (1 - 2 * n))
@@ -230,6 +181,10 @@ def test_float16_division_is_correctly_rounded():
     for scale in (1, 2**-14, 2**-19):
         top = (steps * np.float16(scale))[:, None]
         check(kiln.asarray(top) / kiln.asarray(steps), top / steps)
+
+
+def test_empty_inputs():
+    check(kiln.zeros((0, 3), "float32") + 1, np.zeros((0, 3), "float32"))
 
 
 def test_operators():
@@ -286,87 +241,11 @@ def test_out_dtype_and_casting():
             kiln.add(x, x, **refused)
 
 
-REDUCTIONS = ("sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax", "any", "all")
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_every_reduction(dtype):
-    x = np.random.default_rng(1).integers(0, 4, (6, 5)).astype(dtype)
-    if x.dtype.kind == "c":
-        x += 1j * x[::-1]
-    if x.dtype.kind == "f":
-        x[0, [1, 3]], x[1], x[2, 2] = np.nan, -np.inf, np.inf
-    cases = {name: lambda xp, x, name=name: getattr(xp, name)(x, axis=1) for name in REDUCTIONS}
-    check_all(cases, x)
-
-
-def test_extremes_of_integers():
-    for dtype in ("int8", "uint64", "int64"):
-        limits = np.iinfo(dtype)
-        x = np.array([[limits.min] * 3, [limits.max] * 3], dtype)
-        names = ("min", "max", "argmin", "argmax")
-        check_all({n: lambda xp, x, n=n: getattr(x, n)(1) for n in names}, x)
-
-
-def test_reduction_options():
-    host, x = pair((3, 4, 5))
-    check(x.sum(), host.sum())
-    check(x.sum((0, -1), keepdims=True), host.sum((0, -1), keepdims=True))
-    check(x.T.argmax(), host.T.argmax())
-    check(kiln.sum(x, axis=1, dtype="int32"), host.sum(1, dtype="int32"))
-    check(x[0, 0, 0].max(), host[0, 0, 0])
-    out = kiln.empty((3, 5), "float64")
-    assert x.var(1, ddof=1, out=out) is out
-    np.testing.assert_allclose(out.get(), host.var(1, ddof=1), 1e-6)
-    check(kiln.ones(5000, "float16").sum(), np.float16(5000))
-    with pytest.raises(np.exceptions.AxisError):
-        x.sum(3)
-    with pytest.raises(TypeError):
-        x.max(dtype="int32")
-
-
-@pytest.mark.parametrize("axis", [None, 0, 1])
-def test_variance_does_not_cancel(axis):
-    host = (1e4 + np.random.default_rng(0).random((500, 100))).astype("float32")
-    got = kiln.asarray(host).var(axis).get()
-    np.testing.assert_allclose(got, host.astype("float64").var(axis), 2e-3)
-
-
-def test_variance_of_narrow_integers_is_exact():
-    host = np.full(100_003, 65535, "uint16")
-    host[0] -= 1
-    np.testing.assert_allclose(float(kiln.asarray(host).var()), 100_002 / 100_003**2, 1e-15)
-    assert np.isnan(float(kiln.asarray(host[:0]).var()))
-
-
-def test_variance_overflows_to_infinity():
-    largest = np.finfo("float32").max
-    assert float(kiln.array([largest, -largest], "float32").var()) == np.inf
-
-
-@pytest.mark.parametrize("dtype", ["float16", "float64"])
-def test_positions_among_zeros_and_nans(dtype):
-    rows = [[-0.0, 0, -0.0], [0, -0.0, 0], [-2, -1, -3], [1, -np.nan, np.nan], [1, np.nan, -np.nan]]
-    names = ("argmin", "argmax")
-    check_all({n: lambda xp, x, n=n: getattr(x, n)(1) for n in names}, np.array(rows, dtype))
-
-
 def test_narrow_integers_compare_with_any_number():
     host = np.array([-32768, -1, 0, 32767], "int16")
     for number in (0, 32767, 2**32, 2**32 - 1, -(2**32), -(2**63)):
         check(kiln.asarray(host) < number, host < number)
         check(kiln.equal(number, kiln.asarray(host)), number == host)
-
-
-def test_empty_inputs():
-    x = kiln.zeros((0, 3), "float32")
-    check(x + 1, np.zeros((0, 3), "float32"))
-    check(x.sum(0), np.zeros(3, "float32"))
-    check(x.mean(0), np.full(3, np.nan, "float32"))
-    check(x.max(1), np.zeros(0, "float32"))
-    for refused in (x.max, x.argmin):
-        with pytest.raises(ValueError, match="no identity"):
-            refused(0)
 
 
 @pytest.mark.parametrize(
