@@ -8,7 +8,7 @@ import pytest
 
 from conftest import HERE, PROGRAM
 
-ODD = "a b'c\"d$(touch hit)`touch hit`;é世\\n\n%s{0}=,#*$LIB"
+ODD = "a b'c\"d$(touch hit)`touch hit`;é世\\n\n%s{0}=,$LIB,#*"
 
 
 @pytest.fixture
