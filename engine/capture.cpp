@@ -103,9 +103,7 @@ void Capture::release_orphans() {
 std::shared_ptr<void> Capture::own(EngineState& engine, const DeviceMemory::Block& block) {
   std::shared_ptr<void> memory = engine.memory().share(block);
   engine.device().synchronize(engine.memory().side_stream());
-  const std::scoped_lock lock(mutex_);
-  engines_.insert(engine.shared_from_this());
-  kept_.insert(memory);
+  keep_with(engine, memory);
   return memory;
 }
 
@@ -129,6 +127,12 @@ void* Capture::scratch(StreamState& stream) {
 void Capture::keep(std::shared_ptr<void> anything) {
   const std::scoped_lock lock(mutex_);
   kept_.insert(std::move(anything));
+}
+
+void Capture::keep_with(EngineState& engine, std::shared_ptr<void> part) {
+  const std::scoped_lock lock(mutex_);
+  engines_.insert(engine.shared_from_this());
+  kept_.insert(std::move(part));
 }
 
 void Capture::keep_used(std::shared_ptr<Storage> storage) {

@@ -35,6 +35,8 @@ class Capture {
   void* scratch(StreamState& stream);
 
   void keep(std::shared_ptr<void> anything);
+  /// For what needs its engine, but may not keep it alive.
+  void keep_with(EngineState& engine, std::shared_ptr<void> part);
   void keep_used(std::shared_ptr<Storage> storage);
   /// Only once the recording has ended.
   const std::set<std::shared_ptr<Storage>>& used() const { return used_; }

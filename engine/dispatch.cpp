@@ -93,9 +93,7 @@ std::vector<Array> launch(KernelState& kernel, PreparedCall& call,
   }
   if (call.block.scratch_offset) put_address(*call.block.scratch_offset, stream.scratch());
   if (Capture* const recording = stream.recording()) [[unlikely]] {
-    // The engine's own kernel has no owner but the engine.
-    const std::shared_ptr<void> owner = kernel.weak_from_this().lock();
-    recording->keep(owner ? owner : kernel.engine->shared_from_this());
+    recording->keep_with(*kernel.engine, kernel.weak_from_this().lock());
   }
   const auto queue = [&] {
     kernel.engine->device().launch(call.function, call.geometry, call.pointers.data(),

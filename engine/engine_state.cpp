@@ -35,10 +35,8 @@ std::unique_ptr<runtime::Device> open_device(const Settings& settings) {
 EngineState::EngineState(EngineOptions options)
     : settings_(resolve(std::move(options))),
       builder_(settings_),
-      builtin_pipelines_(std::make_unique<PipelineCache>()),
-      // A part of the engine must not keep it alive, so the kernel's reference owns nothing.
-      assign_kernel_(std::make_unique<KernelState>(
-          std::shared_ptr<EngineState>(std::shared_ptr<void>(), this), assign_definition())) {}
+      pipelines_(std::make_unique<PipelineCache>(*this)),
+      assign_kernel_(std::make_unique<KernelState>(unowned(), assign_definition())) {}
 
 EngineState::~EngineState() = default;
 

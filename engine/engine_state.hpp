@@ -24,6 +24,9 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
   explicit EngineState(EngineOptions options);
   ~EngineState();
 
+  /// For a part of the engine, which must not keep it alive.
+  std::shared_ptr<EngineState> unowned() { return {std::shared_ptr<void>(), this}; }
+
   const Settings& settings() const { return settings_; }
   Builder& builder() { return builder_; }
   Recorder& recorder() { return recorder_; }
@@ -57,8 +60,8 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
 
   /// `y = x`, which serves to copy and to fill.
   KernelState& assign_kernel() { return *assign_kernel_; }
-  /// The kernels of the built-in functions.
-  PipelineCache& builtin_pipelines() { return *builtin_pipelines_; }
+  /// The kernels of every Function that has run here.
+  PipelineCache& pipelines() { return *pipelines_; }
 
  private:
   struct Opened {
@@ -84,7 +87,7 @@ class EngineState : public std::enable_shared_from_this<EngineState> {
   std::atomic<Opened*> ready_ = nullptr;
   StreamState default_stream_{*this};
   std::map<std::uint64_t, std::weak_ptr<StreamState>> streams_by_id_;
-  std::unique_ptr<PipelineCache> builtin_pipelines_;
+  std::unique_ptr<PipelineCache> pipelines_;
   std::unique_ptr<KernelState> assign_kernel_;
 };
 

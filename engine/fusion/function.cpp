@@ -55,10 +55,8 @@ std::int64_t longest_row(std::span<const Outline> inputs) {
 /// Everything that the graph depends on, and then everything else that the pipeline does.
 class CallKey {
  public:
-  CallKey(const FunctionState& function, const EngineState& engine, std::span<const Outline> terms,
-          std::size_t input_count, const FunctionOptions& options) {
-    add(reinterpret_cast<std::uintptr_t>(&function), reinterpret_cast<std::uintptr_t>(&engine),
-        options.ddof, options.casting, options.keepdims,
+  CallKey(std::span<const Outline> terms, std::size_t input_count, const FunctionOptions& options) {
+    add(options.ddof, options.casting, options.keepdims,
         options.dtype ? static_cast<char>(*options.dtype) : char{-1},
         static_cast<char>(options.axes ? options.axes->size() : -1),
         static_cast<char>(terms.size()));
@@ -219,20 +217,17 @@ std::vector<Array> Function::launch(std::span<const Term> terms,
   Outline storage[max_terms];
   const std::span outlines(storage, std::ranges::transform(terms, storage, outline_of).out);
 
-  const CallKey key(function, engine, outlines, input_count, options);
-  detail::PipelineCache& cache =
-      function.pipelines ? *function.pipelines : engine.builtin_pipelines();
-  const detail::Pipeline* pipeline = cache.find_pipeline(key.whole());
+  const CallKey key(outlines, input_count, options);
+  detail::PipelineCache& cache = engine.pipelines();
+  const detail::Pipeline* pipeline = cache.find_pipeline(function, key.whole());
   if (pipeline == nullptr) {
-    std::shared_ptr<const ExprGraph> graph = cache.find_graph(key.types());
+    std::shared_ptr<const ExprGraph> graph = cache.find_graph(function, key.types());
     if (!graph) {
       graph = trace_graph(function, outlines, input_count, options);
-      cache.add_graph(key.types(), graph);
+      cache.add_graph(function, key.types(), graph);
     }
-    // The engine's own kernels must not keep it alive.
-    const auto owner = function.pipelines ? engine.shared_from_this() : nullptr;
-    pipeline = &cache.add_pipeline(
-        key.whole(), pipeline_for(function, *graph, outlines.first(input_count)), {owner, &engine});
+    pipeline = &cache.add_pipeline(function, key.whole(),
+                                   pipeline_for(function, *graph, outlines.first(input_count)));
   }
   return detail::run_pipeline(*pipeline, terms.first(input_count), terms.subspan(input_count),
                               options.stream);

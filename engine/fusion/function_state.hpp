@@ -9,6 +9,10 @@ struct FunctionState {
 
   FunctionState(std::string title, Function::Kind category, std::optional<int> inputs, Body code)
       : name(std::move(title)), kind(category), input_count(inputs), body(std::move(code)) {}
+  ~FunctionState();
+
+  /// That engine has pipelines of this function, and must forget them when it goes.
+  void note_engine(std::weak_ptr<EngineState> engine);
 
   const std::string name;
   const Function::Kind kind;
@@ -16,8 +20,10 @@ struct FunctionState {
   const Body body;
   std::vector<ParameterInfo> parameters;
   bool takes_ddof = false;
-  /// Null for a built-in, which lasts for ever and so leaves its kernels with each engine.
-  std::unique_ptr<PipelineCache> pipelines = std::make_unique<PipelineCache>();
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<EngineState>> engines_;
 };
 
 }  // namespace kiln::detail

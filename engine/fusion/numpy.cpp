@@ -35,10 +35,7 @@ constexpr std::pair<const char*, const char*> aliases[] = {
 std::vector<Named> make_builtins() {
   std::vector<Named> named;
   for (const auto& states : {detail::builtin_ufuncs(), detail::builtin_reductions()}) {
-    for (const auto& state : states) {
-      state->pipelines.reset();
-      named.emplace_back(state->name, Function(state));
-    }
+    for (const auto& state : states) named.emplace_back(state->name, Function(state));
   }
   for (const auto& [alias, name] : aliases) {
     const Function function = std::ranges::find(named, name, &Named::first)->second;
@@ -51,8 +48,7 @@ void launch(EngineState& engine, const ElementwiseDefinition& definition,
             std::initializer_list<Argument> arguments, const Stream* stream) {
   CallOptions options;
   options.stream = stream;
-  const std::shared_ptr<EngineState> unowned(std::shared_ptr<void>(), &engine);
-  detail::dispatch(engine.builtin_pipelines().kernel(definition, unowned), arguments, options);
+  detail::dispatch(engine.pipelines().kernel(definition), arguments, options);
 }
 
 EngineState& engine_of(const Array& array, std::string_view function) {

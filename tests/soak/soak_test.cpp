@@ -117,12 +117,21 @@ TEST_CASE("kernels that never repeat") {
     WARN("skipped: it compiles 2,750 kernels, so it needs KILN_TEST_SOAK=1");
     return;
   }
+  // The new kernels push its module out of the engine's cache, and only the graph is left with it.
+  const Array x = engine().upload(std::vector{1});
+  Array y;
+  const Graph graph = engine().record([&](const Stream& stream) {
+    y = fuse(FusedDefinition{"subtract", "T x", "x - 5"})(x, on(stream));
+  });
+
   constexpr int each_round = 250;
   std::atomic<int> made = 0;
   check_stays_flat("2000 new kernels", 3, 2000 / each_round, [&] {
     spread(each_round, std::thread::hardware_concurrency(),
            [&](std::int64_t /*number*/) { use_new_kernel(made++); });
   });
+  graph.launch();
+  CHECK(y.item().as<int>() == -4);
 }
 
 TEST_CASE("graphs, events and host arrays") {
@@ -148,11 +157,12 @@ TEST_CASE("a result outlives its stream, but not the stream's scratch") {
   });
 }
 
-TEST_CASE("engines that come and go") {
+TEST_CASE("engines that come and go, under a function that stays") {
+  const Function increment = fuse([](const Expr& x) { return x + 1; });
   check_stays_flat("engines", 2, is_full_size() ? 50 : 10, [&] {
     spread(2, 2, [&](std::int64_t /*thread*/) {
       const Engine brief(test_options());
-      expect(np::sum(brief.upload(std::vector(1 << 16, 1)) + 1), 2 << 16);
+      expect(np::sum(increment(brief.upload(std::vector(1 << 16, 1)))), 2 << 16);
     });
   });
 }
