@@ -79,6 +79,11 @@ struct Call {
   Expr variance() const {
     if (is_exact() && size_of(x.dtype()) <= 2 && !options.dtype) return exact_variance();
     const Expr values = terms();
+    if (category_of(x.dtype()) == Category::complex &&
+        category_of(values.dtype()) < Category::complex) {
+      fail(ErrorKind::type, "a variance in {} would drop the imaginary parts",
+           name_of(mean_dtype()));
+    }
     switch (kind_of(values.dtype())) {
       case DTypeKind::real: return average(deviations, values);
       case DTypeKind::complex:

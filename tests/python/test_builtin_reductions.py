@@ -56,6 +56,8 @@ def test_reduction_options():
         x.sum(3)
     with pytest.raises(TypeError):
         x.max(dtype="int32")
+    with pytest.raises(TypeError, match="imaginary"):
+        (x * 1j).var(dtype="float32")
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])
