@@ -176,7 +176,7 @@ std::vector<Row> table() {
       math("deg2rad", "decltype(+in0)(0.017453292519943295) * ", reals),
       math("rad2deg", "decltype(+in0)(57.29577951308232) * ", reals),
       math2("arctan2", "atan2"),
-      math2("hypot", "kiln_np::hypotenuse"),
+      math2("hypot", "kiln::hypotenuse"),
       math2("copysign", "copysign"),
       math2("logaddexp", "kiln_np::log_add_exp"),
       {"nextafter", {{"TT->T", reals, "out0 = nextafter(in0, in1)"}}},

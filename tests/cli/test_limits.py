@@ -105,7 +105,7 @@ def test_expressions_that_are_too_deep_or_too_long(kiln):
         write_fused(kiln, "x" + link * 100_000)
         kiln.fails(INSPECT, "limit of 16384 values")
     write_fused(kiln, "x" + " + x" * 2000)
-    assert kiln(INSPECT).out.count("add::apply") == 2000
+    assert kiln(INSPECT).out.count("= ufunc0_add(") == 2000
 
 
 # Quadratic time would outlast the timeout on these, and recursion would crash.

@@ -75,7 +75,7 @@ def test_traces_once_for_each_signature():
 def test_common_subexpressions_are_computed_once():
     twice = kiln.fuse(lambda x: kiln.sin(x + 1) * kiln.sin(x + 1))
     (step,) = twice.inspect(kiln.ones(4), arch=kiln.device_info().arch)
-    assert step.source.count("_sin::apply") == 1
+    assert step.source.count("_sin(t") == 1
 
 
 def test_fusing_changes_no_bit():

@@ -165,7 +165,10 @@ __device__ complex<Part> pow(const Lhs& lhs, const Rhs& rhs) {
     }
     return exponent.real() < 0 ? Part(1) / result : result;
   }
-  return exp(log(base) * exponent);
+  const complex<Part> power = log(base) * exponent;
+  // A new NaN's sign, which a zero result takes, depends on the device. NumPy's is negative.
+  const Part angle = ::isnan(power.imag()) ? ::copysign(power.imag(), Part(-1)) : power.imag();
+  return exp(complex<Part>(power.real(), angle));
 }
 
 template <typename Part>

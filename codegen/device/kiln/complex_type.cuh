@@ -2,7 +2,7 @@
 // by argument-dependent lookup, so names such as `real` and `arg` stay free for the user.
 #pragma once
 
-#include <kiln/base.cuh>
+#include <kiln/hypotenuse.cuh>
 #include <kiln/promote.cuh>
 
 namespace thrust {
@@ -84,7 +84,7 @@ KILN_DEVICE Part norm(const complex<Part>& value) {
 }
 template <typename Part>
 KILN_DEVICE Part abs(const complex<Part>& value) {
-  return ::hypot(value.real(), value.imag());
+  return kiln::hypotenuse(value.real(), value.imag());
 }
 template <typename Part>
 KILN_DEVICE Part arg(const complex<Part>& value) {

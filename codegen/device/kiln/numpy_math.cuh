@@ -1,7 +1,7 @@
 // The parts of NumPy's functions that take more than a line of C. See engine/fusion/builtins.cpp.
 #pragma once
 
-#include <kiln/base.cuh>
+#include <kiln/hypotenuse.cuh>
 
 namespace kiln_np {
 
@@ -151,13 +151,6 @@ KILN_DEVICE int order(A a, B b) {
 
 KILN_DEVICE int nearest_int(long long value) {
   return value == int(value) ? int(value) : int(value >> 63) ^ 0x7fffffff;
-}
-
-/// CUDA's own may round past the largest real.
-template <typename Real>
-KILN_DEVICE Real hypotenuse(Real a, Real b) {
-  const Real length = hypot(a, b), bound = fabs(a) + fabs(b);
-  return length > bound ? bound : length;
 }
 
 template <typename Real>
