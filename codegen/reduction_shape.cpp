@@ -41,6 +41,17 @@ void measure_inputs(ReductionShape& shape, const Layout& layout) {
   shape.streamed_bytes = std::max(shape.streamed_bytes, shape.widest_input);
 }
 
+void add_rival_axis(ReductionShape& shape, const Axis& axis, bool is_output) {
+  std::vector<Axis>& side = axis.reduced ? shape.reduced : shape.kept;
+  const auto place = std::ranges::find(side, axis);
+  if (!axis.reduced && !shape.rival_kept_axis && (!is_output || place != side.begin())) {
+    shape.rival_kept_axis = place - side.begin();
+  }
+  if (axis.reduced && !std::exchange(shape.has_reduced_rival, true)) {
+    std::rotate(side.begin() + (shape.is_rows() ? 1 : 0), place, place + 1);
+  }
+}
+
 void find_rivals(ReductionShape& shape, const Layout& layout) {
   // A scattered store costs an H100 as much time as reading some 60 bytes.
   const bool stores_matter =
@@ -48,15 +59,13 @@ void find_rivals(ReductionShape& shape, const Layout& layout) {
   for (int track = 0; track < layout.track_count(); ++track) {
     const bool is_output = layout.tracks[track].is_written;
     if (is_output ? !stores_matter : !layout.is_streamed(track)) continue;
-    const Axis& fastest = layout.axes[layout.memory_order(track).front()];
-    if (&fastest == layout.axes.data()) continue;
-    std::vector<Axis>& side = fastest.reduced ? shape.reduced : shape.kept;
-    const auto place = std::ranges::find(side, fastest);
-    if (!fastest.reduced && !shape.rival_kept_axis && (!is_output || place != side.begin())) {
-      shape.rival_kept_axis = place - side.begin();
-    }
-    if (fastest.reduced && !std::exchange(shape.has_reduced_rival, true)) {
-      std::rotate(side.begin() + (shape.is_rows() ? 1 : 0), place, place + 1);
+    // An input's fastest axis may be too short to fill a sector, and then its next counts too.
+    std::int64_t run_bytes = layout.tracks[track].element_size;
+    for (const int axis : layout.memory_order(track)) {
+      if (axis == 0) break;
+      add_rival_axis(shape, layout.axes[axis], is_output);
+      run_bytes *= layout.axes[axis].extent;
+      if (is_output || run_bytes >= sector_bytes) break;
     }
   }
 }

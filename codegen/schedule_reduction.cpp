@@ -10,7 +10,7 @@ namespace {
 /// Bounds the chain of roundings in one thread, whatever the device's size.
 constexpr std::int64_t max_trips = 256;
 /// Fewer do not repay a block's start and its merge.
-constexpr std::int64_t trips_a_wave = 8;
+constexpr std::int64_t least_trips_a_wave = 8;
 /// The last block's merge costs about as much as this many trips to memory.
 constexpr std::int64_t trips_worth_a_split = 4;
 /// The accumulator size that scratch is planned for. The kernel uses fewer splits for a larger one.
@@ -59,7 +59,10 @@ class ReductionPlanner {
         shape_.is_rows() ? shape_.run * shape_.widest_input : pack_bytes();
     // The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
     const std::int64_t piece_bytes = volume(shape_.reduced) <= 2 ? sector_bytes : line_bytes;
-    const std::int64_t piece = std::min(divide_up(piece_bytes, bytes_each), kept_.front().extent);
+    const std::int64_t extent = kept_.front().extent;
+    // Equal pieces, so that the last is not nearly empty.
+    const std::int64_t piece =
+        divide_up(extent, divide_up(extent, divide_up(piece_bytes, bytes_each)));
     const auto rival = kept_.begin() + *shape_.rival_kept_axis;
     std::rotate(kept_.begin() + 1, rival, rival + 1);
     kept_.insert(kept_.begin() + 2, coarsened(kept_.front(), piece));
@@ -73,10 +76,12 @@ class ReductionPlanner {
     return std::int64_t{request_.multiprocessors} * (bytes_each >= 64 ? 1536 : 2048);
   }
 
+  std::int64_t trips_of_one_wave() const { return owners_ * chunks_ / threads_a_wave(); }
+
   /// The user's code decides how many blocks really fit at once. The more waves, the less a
   /// half-empty last one costs.
   std::int64_t most_waves() const {
-    return std::clamp<std::int64_t>(owners_ * chunks_ / threads_a_wave() / trips_a_wave, 1, 4);
+    return std::clamp<std::int64_t>(trips_of_one_wave() / least_trips_a_wave, 1, 4);
   }
 
   std::int64_t wanted_threads(std::int64_t waves) const {
@@ -125,15 +130,25 @@ class ReductionPlanner {
     return true;
   }
 
+  /// Whether the last block's merge is short beside the rest, if blocks have so many kept lanes.
+  bool merges_quickly(std::int64_t kept_lanes) const {
+    const std::int64_t splits = threads_a_wave() / threads * kept_lanes / owners_;
+    const std::int64_t steps = splits * kept_lanes / threads * divide_up(blocking_.lanes, 2);
+    return steps <= 2 * trips_of_one_wave();
+  }
+
   /// Kept lanes span a long piece of the run, or all of a short one; the rest share the terms.
   void arrange_columns() {
     const std::int64_t row = shape_.kept.front().extent;
     const std::int64_t run_packs = shape_.run / row * divide_up(row, blocking_.lanes);
+    const auto unit_of = [&](std::int64_t bytes) {
+      const std::int64_t piece = std::min<std::int64_t>(divide_up(bytes, pack_bytes()), 64);
+      return run_packs < 2 * piece ? run_packs : piece;
+    };
     // Few columns mean many splits, and narrow blocks leave more lanes to merge them.
-    const std::int64_t piece_bytes = std::clamp<std::int64_t>(
-        power_above(owners_ * pack_bytes()) / 16, has_aligned_rows() ? 128 : 512, 512);
-    const std::int64_t piece = std::min<std::int64_t>(divide_up(piece_bytes, pack_bytes()), 64);
-    const std::int64_t unit = run_packs < 2 * piece ? run_packs : piece;
+    std::int64_t unit =
+        unit_of(std::clamp<std::int64_t>(power_above(owners_ * pack_bytes()) / 16, 128, 512));
+    if (!has_aligned_rows() && merges_quickly(unit_of(512))) unit = unit_of(512);
 
     const std::int64_t to_coalesce = divide_up(256, run_packs * pack_bytes());
     reduced_lanes_ =
