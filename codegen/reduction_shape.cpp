@@ -46,6 +46,7 @@ void add_rival_axis(ReductionShape& shape, const Axis& axis, bool is_output) {
   const auto place = std::ranges::find(side, axis);
   if (!axis.reduced && !shape.rival_kept_axis && (!is_output || place != side.begin())) {
     shape.rival_kept_axis = place - side.begin();
+    shape.rival_is_output = is_output;
   }
   if (axis.reduced && !std::exchange(shape.has_reduced_rival, true)) {
     std::rotate(side.begin() + (shape.is_rows() ? 1 : 0), place, place + 1);
@@ -107,6 +108,9 @@ class PackChooser {
     const Access access = access_of(track, lanes);
     // The longer a strided pack, the more lines of the L1 cache each of a warp's loads meets.
     if (!layout_.is_streamed(track)) return access != Access::strided || lanes <= 4;
+    // Each lane of a rival's bytes would hold a line in the cache, of which a trip uses little.
+    const bool is_far_apart = std::abs(layout_.axes.front().strides[track]) >= sector_bytes;
+    if (shape_.has_reduced_rival && operand.element_size == 1 && is_far_apart) return false;
     // A shifted pack pays only where it turns several narrow loads into one of a word.
     const bool saves_loads = operand.element_size < 4 && lanes * operand.element_size >= 4;
     return is_efficient(operand, access, lanes) && (access != Access::shifted || saves_loads);

@@ -23,6 +23,7 @@ struct ReductionShape {
   /// A rival is an operand whose fast axis is not the walk's. A block must cover a few elements of
   /// that axis too, so that its sectors are used whole.
   std::optional<int> rival_kept_axis;
+  bool rival_is_output = false;
   bool has_reduced_rival = false;  ///< Its axis then follows the packs' in `reduced`.
 
   bool is_small = false;  ///< So that one plain variant serves, whatever the axes.

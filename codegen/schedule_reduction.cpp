@@ -47,6 +47,13 @@ class ReductionPlanner {
  private:
   std::int64_t pack_bytes() const { return std::int64_t{blocking_.lanes} * shape_.widest_input; }
 
+  /// The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
+  /// So do a rival's loads. Wide terms for an output gain more from a longer piece.
+  std::int64_t bytes_before_rival() const {
+    if (volume(shape_.reduced) <= 2) return sector_bytes;
+    return shape_.rival_is_output && shape_.widest_input >= 4 ? 2 * line_bytes : line_bytes;
+  }
+
   /// With a rival, the walk takes a short piece of the fastest kept axis, then the rival's axis.
   void lay_out_outputs() {
     kept_ = shape_.kept;
@@ -57,9 +64,8 @@ class ReductionPlanner {
 
     const std::int64_t bytes_each =
         shape_.is_rows() ? shape_.run * shape_.widest_input : pack_bytes();
-    // The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
-    const std::int64_t piece_bytes = volume(shape_.reduced) <= 2 ? sector_bytes : line_bytes;
     const std::int64_t extent = kept_.front().extent;
+    const std::int64_t piece_bytes = bytes_before_rival();
     // Equal pieces, so that the last is not nearly empty.
     const std::int64_t piece =
         divide_up(extent, divide_up(extent, divide_up(piece_bytes, bytes_each)));
