@@ -117,6 +117,9 @@ Inspection inspect(const RawModule& module, std::string_view function, const Raw
 
 std::string Inspection::sass() const {
   if (!resources) fail(ErrorKind::value, "{}: there is no SASS for {}", kernel, arch);
+  if (code.image == code.ptx) {
+    fail(ErrorKind::value, "{}: there is no SASS, since the driver assembles its PTX", kernel);
+  }
   return detail::disassemble(code.image);
 }
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "runtime/cuda/negated_extremes.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/cuda/nvrtc_search.hpp"
 #include "runtime/toolchain.hpp"
@@ -173,6 +174,17 @@ class NvrtcCompiler final : public Compiler {
   }
 
   Binary compile(const Source& source, Target target) const override {
+    Binary binary = run_nvrtc(source, target);
+    if (std::optional<std::string> safe = protect_negated_extremes(binary.ptx)) {
+      // NVRTC takes no PTX, so the driver assembles it. An older target's cubin is right as it is.
+      if (target.sm >= 90 || binary.image == binary.ptx) binary.image = *safe;
+      binary.ptx = *std::move(safe);
+    }
+    return binary;
+  }
+
+ private:
+  Binary run_nvrtc(const Source& source, Target target) const {
     const Nvrtc& library = nvrtc();
     std::vector<std::string> options = options_for(library, source, target);
     // --minimal takes 3 ms off every compile. CUB is known to need what it leaves out.
@@ -185,7 +197,6 @@ class NvrtcCompiler final : public Compiler {
     return Compilation(library, source, options).binary();
   }
 
- private:
   const Nvrtc& nvrtc() const {
     if (search_.library.empty()) fail(ErrorKind::unavailable, "{}", search_.why_none);
     const std::scoped_lock lock(loading_);

@@ -24,6 +24,20 @@ TEST_CASE("axes and keepdims follow NumPy") {
               [&] { sum(x, counting<int>({2}), axis(0)); });
 }
 
+TEST_CASE("extremes of negated integers keep the negation") {
+  const Kernel lowest =
+      engine().reduction({"lowest", "T x", "T y", "T(-x)", "a < b ? a : b", "y = a", "32767", "T"});
+  const Kernel middle = engine().elementwise(
+      {"middle", "T x", "T y",
+       "T a = x - 9, b = -x, c = 1 - 2 * x; a = a > b ? a : b; y = a > c ? a : c"});
+  const auto check = [&]<typename T>(T) {
+    CHECK(lowest(counting<T>({32000}, 1)).item().template as<int>() == -32000);
+    CHECK(middle(counting<T>({3}, 2)).template to_vector<T>() == std::vector<T>{-2, -3, -4});
+  };
+  check(std::int16_t{});
+  check(std::int32_t{});
+}
+
 TEST_CASE("an empty axis gives the post-map of the identity, and is an error without one") {
   ReductionDefinition definition = sum_definition();
   definition.post_map_expr = "y = a + 6";
