@@ -13,44 +13,38 @@ import kiln
 ARRAY_BYTES = 1 << 29
 COLUMNS = 3000
 
-# Each expression, with the bytes that it must move for an element of `size` bytes.
+# Each expression, with the arrays that it moves whole beside its result.
 CASES = {
-    "x + y": "3 * size",
-    "x * 3": "2 * size",
-    "x + y[0]": "2 * size",
-    "x > 100": "size + 1",
-    "xp.where(mask, x, y)": "3 * size + 1",
-    "xp.clip(x, 3, 90)": "2 * size",
-    "xp.sqrt(x)": "size + max(size, 2)",
-    "xp.exp(x)": "size + max(size, 2)",
-    "xp.cos(x)": "size + max(size, 2)",
-    "xp.asarray(x, dtype=xp.int16)": "size + 2",
-    "xp.ones_like(x)": "size",
-    "y.__setitem__((..., slice(1, None)), x[:, :-1])": "2 * size",
-    "x.sum()": "size",
-    "x.sum(0)": "size",
-    "x.sum(1)": "size",
-    "xp.amax(x, 1)": "size",
-    "x.argmax()": "size",
-    "x.argmax(0)": "size",
-    "x.argmax(1)": "size",
-    "x.any()": "size",
-    "x.mean(1)": "size",
-    "x.var()": "size",
-    "x.var(0)": "size",
-    "x.var(1)": "size",
+    "x + y": "x y",
+    "x * 3": "x",
+    "x + y[0]": "x",
+    "x > 100": "x",
+    "xp.where(mask, x, y)": "mask x y",
+    "xp.clip(x, 3, 90)": "x",
+    "xp.sqrt(x)": "x",
+    "xp.exp(x)": "x",
+    "xp.cos(x)": "x",
+    "xp.asarray(x, dtype=xp.int16)": "x",
+    "xp.ones_like(x)": "",
+    "y.__setitem__((..., slice(1, None)), x[:, :-1])": "x y",
+    "xp.amax(x, 1)": "x",
+    "x.any()": "x",
+    "x.mean(1)": "x",
 }
+CASES |= {f"x.{name}({axis})": "x" for name in ("sum", "argmax", "var") for axis in ("", 0, 1)}
 
 
-def seconds(expression: str, xp: Any, tensors: dict[str, torch.Tensor]) -> float:
+def bandwidth(expression: str, moved: str, xp: Any, tensors: dict[str, torch.Tensor]) -> float:
     names = {name: xp.from_dlpack(tensor) for name, tensor in tensors.items()}
     work = partial(eval, compile(expression, "case", "eval"), {"xp": xp, **names})
     try:
-        return kiln.benchmark(work, samples=5).median
+        result = work()
     except RuntimeError:
         if xp is kiln:
             raise
-        return float("inf")  # PyTorch has no mean or variance of integers.
+        return 0  # PyTorch has no mean or variance of integers.
+    size: int = getattr(result, "nbytes", 0) + sum(tensors[name].nbytes for name in moved.split())
+    return size / kiln.benchmark(work, samples=5).median
 
 
 def main() -> None:
@@ -60,11 +54,10 @@ def main() -> None:
         shape = (ARRAY_BYTES // dtype.itemsize // COLUMNS, COLUMNS)
         x, y = ((torch.rand(shape, device="cuda") * 10).to(dtype) for _ in range(2))
         tensors = {"x": x, "y": y, "mask": x > y}
-        copy_rate = 2 * x.nbytes / seconds("y.copy_(x)", torch, tensors | {"y": y.clone()})
+        copy_rate = bandwidth("x.clone()", "x", torch, tensors)
         column = []
-        for expression, moved in CASES.items():
-            limit = eval(moved, {"size": dtype.itemsize}) * x.numel() / copy_rate
-            ours, theirs = (limit / seconds(expression, xp, tensors) for xp in (kiln, torch))
+        for case in CASES.items():
+            ours, theirs = (bandwidth(*case, xp, tensors) / copy_rate for xp in (kiln, torch))
             column.append(f"{ours:8.0%}{theirs:5.0%}")
         columns.append(column)
     print(f"{kiln.device_info().name}: shares of a copy's bandwidth, in Kiln and in PyTorch")
