@@ -20,7 +20,7 @@ class Survey {
 
   /// Runs `count` of a family's cases from `first` on, or up to one that fails.
   void run(std::int64_t family_number, std::int64_t first, std::int64_t count) {
-    if (const std::scoped_lock lock(mutex_); failures_.size() >= most_failures) return;
+    if (const std::scoped_lock lock(mutex_); failures_ >= most_failures) return;
     Family family(seed_, family_number);
     for (std::int64_t member = 0; member < first + count; ++member, family.advance()) {
       if (member < first) continue;
@@ -31,17 +31,17 @@ class Survey {
       ++cases_;
       for (const std::string& goal : reached) ++cases_by_goal_[goal];
       if (!fault) continue;
-      failures_.push_back(
-          fmt::format("KILN_TEST_SEED={} KILN_TEST_FAMILY={} KILN_TEST_MEMBER={}\n{}\n{}{}", seed_,
-                      family_number, member, describe(family.subject(), family.call()),
-                      family.variants(), *fault));
+      ++failures_;
+      // At once, since a long run may be stopped before its end.
+      fmt::print(stderr, "KILN_TEST_SEED={} KILN_TEST_FAMILY={} KILN_TEST_MEMBER={}\n{}\n{}{}\n",
+                 seed_, family_number, member, describe(family.subject(), family.call()),
+                 family.variants(), *fault);
       return;
     }
   }
 
   void check_results() const {
-    for (const std::string& failure : failures_) FAIL_CHECK(failure);
-    REQUIRE(failures_.empty());
+    REQUIRE(failures_ == 0);
     fmt::print("{} cases of seed {} on {}, with {} compiles\n", cases_, seed_,
                guarded_engine(false).device().name,
                guarded_engine(false).stats().compiles + guarded_engine(true).stats().compiles);
@@ -56,7 +56,7 @@ class Survey {
   }
 
  private:
-  static constexpr std::size_t most_failures = 10;
+  static constexpr int most_failures = 10;
 
   static std::optional<std::string> try_case(const Family& family, bool is_first, Dice dice) {
     try {
@@ -71,7 +71,7 @@ class Survey {
   std::mutex mutex_;
   std::int64_t cases_ = 0;
   std::map<std::string, std::int64_t> cases_by_goal_;
-  std::vector<std::string> failures_;
+  int failures_ = 0;
 };
 
 }  // namespace
