@@ -50,6 +50,10 @@ bool mentions(std::string_view text, std::initializer_list<std::string_view> par
       parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::count(choices, text) > 0;
+}
+
 std::string without_folder(std::string log, std::string_view folder) {
   for (auto at = log.find(folder); at != std::string::npos; at = log.find(folder, at)) {
     log.erase(at, folder.size());

@@ -17,6 +17,8 @@ std::string named_text(const Source& source);
 /// Whether `text` holds any of `parts`.
 bool mentions(std::string_view text, std::initializer_list<std::string_view> parts);
 
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
+
 /// Takes every mention of `folder` out of a compiler's log.
 std::string without_folder(std::string log, std::string_view folder);
 

@@ -7,10 +7,6 @@
 namespace kiln::runtime::cpu {
 namespace {
 
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::ranges::count(choices, text) > 0;
-}
-
 /// Options that concern only the GPU's code are dropped.
 void translate(const Option& option, std::vector<std::string>& to) {
   if (is_one_of(option.name, {"-D", "-U", "-I", "-std"})) {

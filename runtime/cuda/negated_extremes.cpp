@@ -23,10 +23,6 @@ std::vector<std::string_view> words_of(std::string_view line) {
   return words;
 }
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) > 0;
-}
-
 }  // namespace
 
 std::optional<std::string> protect_negated_extremes(std::string_view ptx) {
