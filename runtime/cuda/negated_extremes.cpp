@@ -33,7 +33,8 @@ std::optional<std::string> protect_negated_extremes(std::string_view ptx) {
   while (!ptx.empty()) {
     const std::string_view line = ptx.substr(0, std::min(ptx.find('\n'), ptx.size() - 1) + 1);
     ptx.remove_prefix(line.size());
-    if (line.starts_with('}')) negated.clear();  // The next function reuses the registers' names.
+    // Each function reuses the registers' names.
+    if (mentions(line, {".entry ", ".func "})) negated.clear();
 
     const std::vector<std::string_view> words = words_of(line);
     if (words.size() == 3 && is_one_of(words[0], {"neg.s32", "neg.s16"})) {

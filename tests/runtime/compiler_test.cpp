@@ -39,6 +39,16 @@ TEST_CASE("a negation that the assembler would drop is left to the driver in a s
   CHECK(at_risk.ptx.find("neg.") == std::string::npos);
   CHECK(at_risk.ptx.find("not.b32") != std::string::npos);
 
+  // The brace that ends a block of inline assembly does not end the function.
+  const runtime::Binary interrupted = compile_for_gpu(source_of(R"(
+    extern "C" __global__ void k(int* x) {
+      int other;
+      const int negated = -x[1];
+      asm("{\nadd.s32 %0, %1, 7;\n}" : "=r"(other) : "r"(negated));
+      *x = max(max(other, negated), x[2]);
+    })"));
+  CHECK(interrupted.image == interrupted.ptx);
+
   const runtime::Binary older = compile_for_gpu(kernel("min(x[0], -x[1])"), Target{80});
   CHECK(older.image != older.ptx);
   CHECK(older.ptx.find("neg.") == std::string::npos);
