@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/fail.hpp"
-#include "runtime/cuda/negated_extremes.hpp"
+#include "runtime/cuda/negation_guard.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/cuda/nvrtc_search.hpp"
 #include "runtime/toolchain.hpp"
@@ -175,10 +175,12 @@ class NvrtcCompiler final : public Compiler {
 
   Binary compile(const Source& source, Target target) const override {
     Binary binary = run_nvrtc(source, target);
-    if (std::optional<std::string> safe = protect_negated_extremes(binary.ptx)) {
+    if (std::optional<GuardedPtx> guarded = guard_negations(binary.ptx)) {
       // NVRTC takes no PTX, so the driver assembles it. An older target's cubin is right as it is.
-      if (target.sm >= 90 || binary.image == binary.ptx) binary.image = *safe;
-      binary.ptx = *std::move(safe);
+      if (target.sm >= guarded->oldest_sm_at_risk || binary.image == binary.ptx) {
+        binary.image = guarded->text;
+      }
+      binary.ptx = std::move(guarded->text);
     }
     return binary;
   }

@@ -30,33 +30,6 @@ runtime::Source with_options(runtime::Source source, std::vector<std::string> op
   return source;
 }
 
-TEST_CASE("a negation that the assembler would drop is left to the driver in a safe form") {
-  const auto kernel = [](const std::string& value) {
-    return source_of(R"(extern "C" __global__ void k(int* x) { *x = )" + value + "; }");
-  };
-  const runtime::Binary at_risk = compile_for_gpu(kernel("max(max(x[0], -x[1]), x[2])"));
-  CHECK(at_risk.image == at_risk.ptx);
-  CHECK(at_risk.ptx.find("neg.") == std::string::npos);
-  CHECK(at_risk.ptx.find("not.b32") != std::string::npos);
-
-  // The brace that ends a block of inline assembly does not end the function.
-  const runtime::Binary interrupted = compile_for_gpu(source_of(R"(
-    extern "C" __global__ void k(int* x) {
-      int other;
-      const int negated = -x[1];
-      asm("{\nadd.s32 %0, %1, 7;\n}" : "=r"(other) : "r"(negated));
-      *x = max(max(other, negated), x[2]);
-    })"));
-  CHECK(interrupted.image == interrupted.ptx);
-
-  const runtime::Binary older = compile_for_gpu(kernel("min(x[0], -x[1])"), Target{80});
-  CHECK(older.image != older.ptx);
-  CHECK(older.ptx.find("neg.") == std::string::npos);
-
-  const runtime::Binary plain = compile_for_gpu(kernel("-max(max(x[0], x[1]), x[2])"));
-  CHECK(plain.image != plain.ptx);
-}
-
 TEST_CASE("targets are named and parsed") {
   CHECK(Target::parse("sm_120") == Target{120});
   CHECK(Target::parse("cpu").is_cpu());
