@@ -67,8 +67,6 @@ def test_functions_of_one_number(dtype):
 def test_functions_of_two_numbers(dtype):
     x, y = (grid.ravel() for grid in np.meshgrid(*[plane(dtype, [0, 0.5, 1, 2, 3, np.inf])] * 2))
     for name, wrong in mismatches(BINARY, x, y):
-        if name == "power":
-            wrong &= ~np.isnan(x) & ~np.isnan(y) & np.isfinite(y.imag)
         assert np.stack([x, y], 1)[wrong].tolist() == [], name
 
 

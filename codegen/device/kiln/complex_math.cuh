@@ -48,6 +48,25 @@ KILN_DEVICE complex<Part> one_minus(const complex<Part>& value) {
   return {1 - value.real(), -value.imag()};
 }
 
+/// Which way an infinite value points. Of any other, the parts that are known.
+template <typename Part>
+KILN_DEVICE complex<Part> bearing(const complex<Part>& value) {
+  const auto of = [&](Part part) {
+    if (isinf(value)) return ::isinf(part) ? ::copysign(Part(1), part) : 0;
+    return ::isnan(part) ? 0 : part;
+  };
+  return {of(value.real()), of(value.imag())};
+}
+
+/// C's product, which is infinite if a factor is, even where NaNs would swallow both parts.
+template <typename Part>
+KILN_DEVICE complex<Part> times(const complex<Part>& lhs, const complex<Part>& rhs) {
+  const complex<Part> product = lhs * rhs;
+  if (!::isnan(product.real()) || !::isnan(product.imag())) return product;
+  const complex<Part> way = bearing(lhs) * bearing(rhs);
+  return isinf(lhs) || isinf(rhs) || isinf(way) ? way * Part(__uint_as_float(0x7f800000)) : product;
+}
+
 }  // namespace kiln_complex
 
 template <typename Part>
@@ -165,7 +184,7 @@ __device__ complex<Part> pow(const Lhs& lhs, const Rhs& rhs) {
     }
     return exponent.real() < 0 ? Part(1) / result : result;
   }
-  const complex<Part> power = log(base) * exponent;
+  const complex<Part> power = kiln_complex::times(log(base), exponent);
   // A new NaN's sign, which a zero result takes, depends on the device. NumPy's is negative.
   const Part angle = ::isnan(power.imag()) ? ::copysign(power.imag(), Part(-1)) : power.imag();
   return exp(complex<Part>(power.real(), angle));
