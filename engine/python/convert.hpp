@@ -4,11 +4,14 @@
 #include <kiln/array.hpp>
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "engine/python/errors.hpp"
 
 namespace kiln::python {
+
+using Objects = std::span<PyObject* const>;
 
 /// A string that is never freed, for lookups that compare by address.
 inline nb::handle intern(const char* text) {
@@ -28,6 +31,17 @@ std::uintptr_t to_address(nb::handle value);
 /// Takes one integer or a sequence of them.
 Dims to_dims(nb::handle value);
 nb::object to_tuple(const Dims& dims);
+
+/// One result by itself, and any other number as a tuple.
+template <typename Results, typename Convert>
+nb::object pack(Results&& results, Convert convert, bool always_tuple = false) {
+  if (results.size() == 1 && !always_tuple) return convert(results[0]);
+  nb::object tuple = checked(PyTuple_New(std::ssize(results)));
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, convert(results[index]).release().ptr());
+  }
+  return tuple;
+}
 
 /// Takes a `slice` or a `range`.
 Slice to_slice(nb::handle value);

@@ -70,15 +70,6 @@ std::optional<std::vector<Expr>> try_trace(const Function& function, std::span<c
   return function.trace(anchored, options);
 }
 
-/// One result by itself, and any other number as a tuple.
-template <typename Results, typename Convert>
-nb::object pack(Results&& results, Convert convert) {
-  if (results.size() == 1) return convert(results[0]);
-  nb::list list;
-  for (auto& result : results) list.append(convert(result));
-  return nb::tuple(list);
-}
-
 }  // namespace
 
 TraceScope::TraceScope(std::span<const Expr> inputs)

@@ -5,11 +5,9 @@
 
 #include <span>
 
-#include "engine/python/errors.hpp"
+#include "engine/python/convert.hpp"
 
 namespace kiln::python {
-
-using Objects = std::span<PyObject* const>;
 
 /// Null unless `value` is a traced value.
 Expr* find_expr(nb::handle value);

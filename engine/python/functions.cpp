@@ -96,9 +96,9 @@ class FunctionObject : public Vectorcall<FunctionObject> {
     nb::list arguments;
     for (const Expr& input : inputs) arguments.append(nb::cast(input, nb::rv_policy::copy));
     const nb::object returned = body(*arguments);
-    returns_tuple_ = PyTuple_Check(returned.ptr()) || PyList_Check(returned.ptr());
+    const bool is_tuple = PyTuple_Check(returned.ptr()) || PyList_Check(returned.ptr());
     std::vector<Expr> results;
-    for (const nb::handle result : returns_tuple_ ? returned : nb::make_tuple(returned)) {
+    for (const nb::handle result : is_tuple ? returned : nb::make_tuple(returned)) {
       const Expr* const expr = find_expr(result);
       if (expr == nullptr) {
         raise(PyExc_TypeError, "%s: must return values that it computes from its arguments, not %s",
@@ -106,16 +106,17 @@ class FunctionObject : public Vectorcall<FunctionObject> {
       }
       results.push_back(*expr);
     }
+    if (results.size() == 1) wraps_single_result_ = is_tuple;
     return results;
   }
 
   nb::object as_returned(nb::object result) const {
-    return returns_tuple_ && !PyTuple_Check(result.ptr()) ? nb::make_tuple(result)
-                                                          : std::move(result);
+    return wraps_single_result_ && !PyTuple_Check(result.ptr()) ? nb::make_tuple(result)
+                                                                : std::move(result);
   }
 
   Function function_;
-  bool returns_tuple_ = false;
+  bool wraps_single_result_ = false;
 };
 
 }  // namespace

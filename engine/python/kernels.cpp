@@ -14,7 +14,6 @@ namespace kiln::python {
 namespace {
 
 using namespace nb::literals;
-using Objects = std::span<PyObject* const>;
 using Strings = std::vector<std::string>;
 
 /// Definition is a variant, which nanobind would take apart.
@@ -142,8 +141,10 @@ class KernelObject : public Vectorcall<KernelObject> {
     operands.finish();
 
     if (no_return_) return nb::none();
-    if (created.empty()) return pack(outputs, [](PyObject* given) { return nb::borrow(given); });
-    return pack(created, [](Array& array) { return to_python(std::move(array)); });
+    if (created.empty()) {
+      return pack(outputs, [](PyObject* given) { return nb::borrow(given); }, return_tuple_);
+    }
+    return pack(created, [](Array& array) { return to_python(std::move(array)); }, return_tuple_);
   }
 
   void check_only_inputs(Objects positional) const {
@@ -167,17 +168,6 @@ class KernelObject : public Vectorcall<KernelObject> {
       raise(PyExc_TypeError, "%s: argument '%s' must be an array or a number, not %s",
             name_.c_str(), parameter.name.c_str(), class_name(value));
     }
-  }
-
-  /// One output by itself, and any other number as a tuple.
-  template <typename Outputs, typename Convert>
-  nb::object pack(Outputs& outputs, Convert convert) const {
-    if (outputs.size() == 1 && !return_tuple_) return convert(outputs[0]);
-    nb::object tuple = checked(PyTuple_New(std::ssize(outputs)));
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
-      PyTuple_SET_ITEM(tuple.ptr(), index, convert(outputs[index]).release().ptr());
-    }
-    return tuple;
   }
 
   Kernel kernel_;

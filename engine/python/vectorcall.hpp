@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 #include <string>
 
 #include "engine/python/convert.hpp"
@@ -11,8 +10,8 @@
 namespace kiln::python {
 
 struct Call {
-  std::span<PyObject* const> positional;  ///< The keywords' values follow these in memory.
-  PyObject* keyword_names;                ///< A tuple, or null.
+  Objects positional;       ///< The keywords' values follow these in memory.
+  PyObject* keyword_names;  ///< A tuple, or null.
 };
 
 /// The keywords that a call accepts.

@@ -102,6 +102,8 @@ def test_results_never_share_memory():
     results = kiln.fuse(lambda x: (x, x + 1, x + 1, x.sum(), x.sum()))(x)
     assert len({array.data.ptr for array in (x, *results)}) == 6
     assert isinstance(kiln.fuse(lambda x: (x,))(x), tuple)
+    each = kiln.fuse(lambda *xs: xs[0] if len(xs) == 1 else xs)
+    assert [type(each(*[x] * n)) for n in (1, 2, 1)] == [kiln.ndarray, tuple, kiln.ndarray]
 
 
 def test_sibling_reductions_share_a_pass():
