@@ -30,7 +30,7 @@ inline constexpr Limit headers{64 * mib, "bytes in a kernel's headers", ErrorKin
 inline constexpr Limit include_depth{200, "nested includes"};
 
 inline constexpr Limit expression_depth{200, "levels of nesting in an expression"};
-inline constexpr Limit expression_values{16384, "values in a fused function"};
+inline constexpr Limit expression_values{65536, "values in a fused function"};
 
 inline constexpr Limit kernel_file{32 * mib, "bytes in a kernel file", ErrorKind::file};
 inline constexpr Limit json_depth{16, "levels of nesting in a kernel file"};

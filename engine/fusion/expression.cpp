@@ -87,7 +87,6 @@ class Tracer {
   }
 
   bool take(std::string_view text) {
-    limits::expression_values.check(graph_->size(), name_);
     if (!sees(text)) return false;
     rest_.remove_prefix(text.size());
     if (text == "(" || text == "[") ++depth_;

@@ -4,6 +4,7 @@
 
 #include "codegen/schedule_rowwise.hpp"
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "engine/access.hpp"
 #include "engine/engine_state.hpp"
 #include "engine/fusion/casting.hpp"
@@ -106,7 +107,7 @@ void check_options(const FunctionState& function, const FunctionOptions& options
   allow("axis", options.axes.has_value(), reduces);
   allow("keepdims", options.keepdims, reduces);
   allow("ddof", options.ddof != 0, function.takes_ddof);
-  allow("dtype", options.dtype.has_value(), function.kind != Function::Kind::fused);
+  allow("dtype", options.dtype.has_value(), function.takes_dtype);
 }
 
 std::size_t count_inputs(const FunctionState& function, std::size_t given, bool takes_outputs) {
@@ -142,12 +143,31 @@ void cast_to_outputs(const FunctionState& function, std::vector<Expr>& results,
   }
 }
 
+/// As in NumPy, a reduction into a real or complex output runs in a dtype that is at least as wide.
+std::optional<DType> dtype_for_output(const FunctionState& function,
+                                      std::span<const Outline> terms) {
+  using detail::Category;
+  if (function.kind != Function::Kind::reduction || !function.takes_dtype || terms.size() < 2) {
+    return std::nullopt;
+  }
+  const Category given = detail::category_of(terms[0].dtype);
+  const DType input = given < Category::real ? DType::float64 : terms[0].dtype;
+  const DType output = terms[1].dtype;
+  if (detail::category_of(output) < detail::category_of(input)) return std::nullopt;
+  return std::ranges::find_if(all_dtypes,
+                              [&](const DTypeInfo& both) {
+                                return detail::can_cast(input, both.dtype, Casting::safe) &&
+                                       detail::can_cast(output, both.dtype, Casting::safe);
+                              })
+      ->dtype;
+}
+
 std::shared_ptr<const ExprGraph> trace_graph(const FunctionState& function,
                                              std::span<const Outline> terms,
-                                             std::size_t input_count,
-                                             const FunctionOptions& options) {
+                                             std::size_t input_count, FunctionOptions options) {
   check_options(function, options);
-  const auto graph = std::make_shared<ExprGraph>();
+  if (!options.dtype) options.dtype = dtype_for_output(function, terms);
+  const auto graph = std::make_shared<ExprGraph>(function.name);
   std::vector<Expr> inputs;
   for (const auto& [dtype, is_weak, shape, strides] : terms.first(input_count)) {
     inputs.push_back(graph->add({.kind = shape ? Node::Kind::array : Node::Kind::scalar,
@@ -157,12 +177,16 @@ std::shared_ptr<const ExprGraph> trace_graph(const FunctionState& function,
                                  .index = std::ssize(inputs)}));
   }
   std::vector<Expr> results = function.body(inputs, options);
+  limits::expression_values.check(results.size(), function.name);
   if (terms.size() > input_count) {
     cast_to_outputs(function, results, terms.subspan(input_count), options.casting);
   }
   std::vector<int> outputs;
   for (const Expr& result : results) {
-    if (result.graph() == graph) outputs.push_back(result.node());
+    if (result.graph() != graph) continue;
+    // The cast checks a weak result's range. A ufunc's wraps around, as in NumPy.
+    const bool is_fused = function.kind == Function::Kind::fused;
+    outputs.push_back((is_fused ? detail::cast(result, result.dtype()) : result).node());
   }
   if (outputs.empty() || outputs.size() != results.size()) {
     fail(ErrorKind::type, "{}: must return values that it computes from its arguments",

@@ -19,6 +19,7 @@ struct FunctionState {
   const std::optional<int> input_count;
   const Body body;
   std::vector<ParameterInfo> parameters;
+  bool takes_dtype = kind == Function::Kind::ufunc;
   bool takes_ddof = false;
 
  private:

@@ -32,8 +32,12 @@ Expr ExprGraph::add(Node node) {
                   node.rank, node.is_weak, node.index, node.axes, fmt::ptr(node.loop.get()),
                   fmt::ptr(node.reducer), to_string(node.value));
   for (const int operand : node.operands) description += ' ' + std::to_string(operand);
-  const auto [entry, is_new] = by_description_.try_emplace(std::move(description), size());
-  if (is_new) nodes_.push_back(std::move(node));
+  auto entry = by_description_.find(description);
+  if (entry == by_description_.end()) {
+    limits::expression_values.check(nodes_.size() + 1, name_);
+    entry = by_description_.emplace(std::move(description), size()).first;
+    nodes_.push_back(std::move(node));
+  }
   return {shared_from_this(), entry->second};
 }
 

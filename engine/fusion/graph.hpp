@@ -63,6 +63,9 @@ struct Node {
 /// Nodes come after their operands, and no two are the same.
 class ExprGraph : public std::enable_shared_from_this<ExprGraph> {
  public:
+  explicit ExprGraph(std::string name) : name_(std::move(name)) {}
+
+  /// Throws a value error past the limit, which ends a trace that runs away.
   Expr add(Node node);
 
   const Node& operator[](int node) const { return nodes_[node]; }
@@ -71,6 +74,7 @@ class ExprGraph : public std::enable_shared_from_this<ExprGraph> {
   std::vector<int> outputs;  ///< Set when the trace ends.
 
  private:
+  std::string name_;  ///< Of the function.
   std::vector<Node> nodes_;
   std::map<std::string, int> by_description_;
 };

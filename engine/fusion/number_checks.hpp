@@ -1,27 +1,27 @@
-// Integers that NumPy refuses: a negative exponent, and a weak one that an array's dtype cannot
-// hold. A kernel could report them only if the call waited for it, so the host checks those that
-// follow from the call's numbers by sums and constant multiples.
+// Integers that a kernel would get wrong in silence: a negative exponent, and a weak one that its
+// own dtype or an array's cannot hold. A kernel could report them only if the call waited for it,
+// so the host works out those that follow from the call's numbers and extents.
 #pragma once
 
 #include "engine/fusion/graph.hpp"
 
 namespace kiln::detail {
 
-/// A constant, plus multiples of a call's numbers. Doubles cannot wrap, and are exact wherever a
-/// dtype narrower than 64 bits ends.
-struct LinearForm {
-  double constant = 0;
-  std::map<int, double> factors{};  ///< By the position of the argument.
-};
+class ShapedGraph;
 
-struct NumberCheck {
-  LinearForm number;
-  std::optional<DType> must_fit;  ///< Absent for an exponent.
+class NumberChecks {
+ public:
+  using Integer = __int128_t;  ///< Wide enough to show that 64 bits overflow.
+  /// Gives a value from those of the earlier steps and from the call's inputs, or throws.
+  using Step = std::function<Integer(std::span<const Integer>, std::span<const Term>)>;
+
+  NumberChecks() = default;
+  explicit NumberChecks(const ShapedGraph& graph);
 
   void run(std::span<const Term> inputs) const;
-};
 
-/// Those that each call must run. The checks of constants run at once.
-std::vector<NumberCheck> number_checks(const ExprGraph& graph);
+ private:
+  std::vector<Step> steps_;
+};
 
 }  // namespace kiln::detail

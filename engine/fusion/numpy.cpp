@@ -191,7 +191,11 @@ Array arange(const Engine& engine, const Scalar& start, const Scalar& stop, cons
   if (type == DType::boolean && count > 2) {
     fail(ErrorKind::type, "arange: bool has only two values, not {}", count);
   }
-  // As in NumPy, the step is the difference of the first two elements.
+  // As in NumPy, the first two integers must fit, and later ones wrap around.
+  for (std::int64_t at = 0; is_whole && at < std::min<std::int64_t>(count, 2); ++at) {
+    static_cast<void>(Scalar(start.as<std::int64_t>() + at * step.as<std::int64_t>()).to(type));
+  }
+  // The step is the difference of those two.
   Array result = engine.empty({count}, type, stream);
   launch(*Access::state(engine),
          {.name = "arange",

@@ -48,13 +48,13 @@ class Partitioner {
 
   Pipeline run() && {
     const ExprGraph& graph = graph_.request().graph;
+    pipeline_.checks = NumberChecks(graph_);
     // Cutting from the inputs onwards fills each kernel, and keeps every later walk short.
     for (const int node : live_nodes(graph)) {
       while (const std::optional<int> operand = operand_to_cut(node)) store({*operand});
     }
     pipeline_.results = compute(graph.outputs);
     mark_last_reads(pipeline_);
-    pipeline_.checks = number_checks(graph);
     return std::move(pipeline_);
   }
 
@@ -199,6 +199,12 @@ class Partitioner {
 };
 
 }  // namespace
+
+std::int64_t StepOperand::count(std::span<const Term> inputs) const {
+  Dims extents;
+  for (const auto& [input, axis] : factors) extents.push_back(inputs[input].array()->shape()[axis]);
+  return std::max<std::int64_t>(element_count(extents) - less, 0);
+}
 
 Pipeline make_pipeline(const PipelineRequest& request) { return Partitioner(request).run(); }
 

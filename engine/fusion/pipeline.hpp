@@ -28,6 +28,8 @@ struct StepOperand {
   /// A count is the product of these extents, each an input and an axis of it, less `less`.
   std::vector<std::pair<int, int>> factors{};
   std::int64_t less = 0;
+
+  std::int64_t count(std::span<const Term> inputs) const;
 };
 
 struct Step {
@@ -44,8 +46,8 @@ struct Step {
 
 struct Pipeline {
   std::vector<Step> steps;
-  std::vector<int> results;         ///< A slot for each output of the graph.
-  std::vector<NumberCheck> checks;  ///< Ahead of the first step.
+  std::vector<int> results;  ///< A slot for each output of the graph.
+  NumberChecks checks;       ///< Ahead of the first step.
 };
 
 struct PipelineRequest {

@@ -76,20 +76,24 @@ struct Call {
     return (squares - excess * (excess / n)) / count(x, axes, options.ddof);
   }
 
+  /// As in NumPy, an integer dtype truncates the mean, each square and the result.
+  Expr truncated_variance(DType dtype) const {
+    const Expr mean = cast(reduce(sum, terms(), axes, true) / count(x, axes), dtype);
+    return cast(average(sum, cast(np::square(x - mean), dtype)), dtype);
+  }
+
   Expr variance() const {
     if (is_exact() && size_of(x.dtype()) <= 2 && !options.dtype) return exact_variance();
-    const Expr values = terms();
-    if (category_of(x.dtype()) == Category::complex &&
-        category_of(values.dtype()) < Category::complex) {
+    const Category category = category_of(mean_dtype());
+    if (category == Category::complex) {
+      return average(deviations, np::real(terms())) + average(deviations, np::imag(terms()));
+    }
+    if (category_of(x.dtype()) == Category::complex) {
       fail(ErrorKind::type, "a variance in {} would drop the imaginary parts",
            name_of(mean_dtype()));
     }
-    switch (kind_of(values.dtype())) {
-      case DTypeKind::real: return average(deviations, values);
-      case DTypeKind::complex:
-        return average(deviations, np::real(values)) + average(deviations, np::imag(values));
-      default: return average(deviations, cast(values, DType::float64));
-    }
+    if (category == Category::real) return average(deviations, terms());
+    return truncated_variance(mean_dtype());
   }
   Expr as_spread(const Expr& value) const {
     return cast(value, options.dtype.value_or(real_dtype(mean_dtype())));
@@ -126,14 +130,12 @@ FunctionStates builtin_reductions() {
   FunctionStates reductions;
   for (const Row& row : table) {
     const auto body = [&row](std::span<const Expr> inputs, const FunctionOptions& options) {
-      if (options.dtype && row.takes == only_axes) {
-        fail(ErrorKind::type, "{}: takes no 'dtype'", row.name);
-      }
       const Expr& x = inputs.front();
       return std::vector{row.body({x, axis_set(options.axes, x.rank()), options})};
     };
     reductions.push_back(
         std::make_shared<FunctionState>(row.name, Function::Kind::reduction, 1, body));
+    reductions.back()->takes_dtype = row.takes != only_axes;
     reductions.back()->takes_ddof = row.takes == dtype_and_ddof;
   }
   return reductions;

@@ -20,13 +20,6 @@ ArgumentSpec placed(ArgumentSpec spec, const std::optional<Placement>& placement
   return spec;
 }
 
-std::int64_t count_of(const StepOperand& count, std::span<const Term> inputs) {
-  Dims extents;
-  for (const auto& [input, axis] : count.factors)
-    extents.push_back(inputs[input].array()->shape()[axis]);
-  return std::max<std::int64_t>(element_count(extents) - count.less, 0);
-}
-
 void set_loop(CallOptions& options, const Step& step) {
   options.axes = step.axes;
   options.keepdims = step.keepdims;
@@ -82,7 +75,7 @@ class Runner {
   }
 
   Argument argument_for(const StepOperand& input) const {
-    if (input.slot < 0) return count_of(input, inputs_);
+    if (input.slot < 0) return input.count(inputs_);
     if (input.slot < std::ssize(inputs_)) return inputs_[input.slot];
     return stored_.at(input.slot);
   }
@@ -122,7 +115,7 @@ class Runner {
 
 std::vector<Array> run_pipeline(const Pipeline& pipeline, std::span<const Term> inputs,
                                 std::span<const Term> outputs, const Stream* stream) {
-  for (const NumberCheck& check : pipeline.checks) check.run(inputs);
+  pipeline.checks.run(inputs);
   return Runner(pipeline, inputs, outputs, stream).run();
 }
 

@@ -85,6 +85,23 @@ Placed ShapedGraph::operand(Placed parent, int operand) const {
   return placed;
 }
 
+StepOperand ShapedGraph::number(int node) const {
+  const Node& own = nodes_[node];
+  if (own.kind == Node::Kind::scalar) return {static_cast<int>(own.index), own.dtype};
+  // Every extent but 1 is that of some input, in each call that the pipeline serves.
+  StepOperand count{.dtype = own.dtype, .less = own.index};
+  const Dims& extents = shape(own.operands[0]);
+  const std::vector<Dims>& inputs = request_.shapes;
+  for (int axis = 0; axis < extents.size(); ++axis) {
+    if (!has_axis(own.axes, axis) || extents[axis] == 1) continue;
+    const auto input = std::ranges::find_if(
+        inputs, [&](const Dims& other) { return std::ranges::count(other, extents[axis]) > 0; });
+    count.factors.emplace_back(input - inputs.begin(),
+                               std::ranges::find(*input, extents[axis]) - input->begin());
+  }
+  return count;
+}
+
 std::optional<int> ShapedGraph::slot(int node) const {
   if (nodes_[node].kind != Node::Kind::array) return std::nullopt;
   return static_cast<int>(nodes_[node].index);

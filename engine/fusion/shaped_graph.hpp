@@ -27,6 +27,9 @@ class ShapedGraph {
   /// Where an operand of an elementwise node lies.
   Placed operand(Placed parent, int operand) const;
 
+  /// Where a call finds the value of a scalar or a count.
+  StepOperand number(int node) const;
+
   /// The slot that holds the node, if it is an array in memory.
   std::optional<int> slot(int node) const;
   void store(int node, int slot);

@@ -204,10 +204,7 @@ class StepWriter {
       return define(placed.node,
                     fmt::format("kiln_np::cast<{}>({})", c_type_of(node.dtype), source));
     }
-    const bool is_count = node.kind == Node::Kind::count;
-    const std::string name = add_input(
-        "s", is_count ? count(node) : StepOperand{static_cast<int>(node.index), node.dtype});
-    return define(placed.node, name);
+    return define(placed.node, add_input("s", graph_.number(placed.node)));
   }
 
   std::string apply(Placed placed) {
@@ -245,21 +242,6 @@ class StepWriter {
     if (!first_array_) first_array_.emplace(step_.inputs.size(), placed.axes);
     step_.reads_arrays = true;
     return arrays_[placed] = add_input("x", std::move(operand));
-  }
-
-  /// Every extent but 1 is that of some input, in each call that the pipeline serves.
-  StepOperand count(const Node& node) const {
-    StepOperand operand{.dtype = node.dtype, .less = node.index};
-    const Dims& shape = graph_.shape(node.operands[0]);
-    const std::vector<Dims>& inputs = graph_.request().shapes;
-    for (int axis = 0; axis < shape.size(); ++axis) {
-      if (!has_axis(node.axes, axis) || shape[axis] == 1) continue;
-      const auto input = std::ranges::find_if(
-          inputs, [&](const Dims& other) { return std::ranges::count(other, shape[axis]) > 0; });
-      operand.factors.emplace_back(input - inputs.begin(),
-                                   std::ranges::find(*input, shape[axis]) - input->begin());
-    }
-    return operand;
   }
 
   std::string add_input(std::string_view prefix, StepOperand operand) {

@@ -103,7 +103,7 @@ def test_expressions_that_are_too_deep_or_too_long(kiln):
         kiln.fails(INSPECT, "limit of 200 levels of nesting")
     for link in (" + x", ".sum(keepdims=True)", ", x"):
         write_fused(kiln, "x" + link * 100_000)
-        kiln.fails(INSPECT, "limit of 16384 values")
+        kiln.fails(INSPECT, "limit of 65536 values")
     write_fused(kiln, "x" + " + x" * 2000)
     assert kiln(INSPECT).out.count("= ufunc0_add(") == 2000
 

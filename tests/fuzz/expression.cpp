@@ -16,7 +16,7 @@ void try_input(std::string_view input) {
   const Dims shapes[] = {{5, 7}, {7}, {3, 1, 7}, {0, 7}};
   const std::vector<Dims> given{shapes[choice >> 4 & 3], shapes[choice >> 6], {}};
 
-  const auto graph = std::make_shared<detail::ExprGraph>();
+  const auto graph = std::make_shared<detail::ExprGraph>("fuzzed");
   const std::vector<Expr> inputs{
       graph->add({.kind = Node::Kind::array, .dtype = dtype, .rank = given[0].size()}),
       graph->add({.kind = Node::Kind::array,

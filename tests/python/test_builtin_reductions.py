@@ -60,6 +60,20 @@ def test_reduction_options():
         (x * 1j).var(dtype="float32")
 
 
+@pytest.mark.parametrize(
+    ("name", "host", "dtype"),
+    [
+        ("sum", np.float16([60000, 60000]), "float32"),
+        ("mean", np.float32([2**24, 1]), "float64"),
+        ("var", np.float32([2.0**100, 0]), "float64"),
+        ("prod", np.int32([2**30] * 3), "float32"),
+    ],
+)
+def test_a_wide_output_widens_the_work(name, host, dtype):
+    got = getattr(kiln.asarray(host), name)(out=kiln.empty((), dtype))
+    check(got, getattr(host.astype("float64"), name)().astype(dtype))
+
+
 @pytest.mark.parametrize("axis", [None, 0, 1])
 def test_variance_does_not_cancel(axis):
     host = (1e4 + np.random.default_rng(0).random((500, 100))).astype("float32")
@@ -72,6 +86,17 @@ def test_variance_of_narrow_integers_is_exact():
     host[0] -= 1
     np.testing.assert_allclose(float(kiln.asarray(host).var()), 100_002 / 100_003**2, 1e-15)
     assert np.isnan(float(kiln.asarray(host[:0]).var()))
+
+
+@pytest.mark.parametrize("source", ["uint64", "int8", "float64"])
+def test_an_integer_dtype_truncates_each_step(source):
+    host = np.random.default_rng(2).uniform(0, 100, (40, 7)).astype(source)
+    cases = {}
+    for dtype in ("int32", "uint64", "uint8"):
+        cases[f"mean {dtype}"] = lambda xp, x, dtype=dtype: x.mean(1, dtype=dtype)
+        cases[f"var {dtype}"] = lambda xp, x, dtype=dtype: x.var(1, dtype=dtype, ddof=1)
+    # NumPy takes an integer root only of a single result.
+    check_all({**cases, "std": lambda xp, x: x.std(dtype="int32")}, host)
 
 
 def test_variance_overflows_to_infinity():

@@ -138,11 +138,55 @@ def test_integers_have_no_negative_powers():
         lambda: kiln.power(x, np.int8(-2)),
         lambda: kiln.fuse(lambda x: x**-1)(x),
         lambda: shifted(x, 1),
+        lambda: kiln.fuse(lambda x, n, m: x ** (n // m))(x, 3, -2),
+        lambda: kiln.fuse(lambda x: x ** (x.size - 6))(x),
     ):
         with pytest.raises(ValueError, match="negative power"):
             refused()
-    # The host does not see an array's exponents.
-    check(kiln.array([2, 1, -1]) ** kiln.array([-1, -2, -3]), [0, 1, -1])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+def test_an_array_of_negative_exponents_gives_whole_parts(dtype):
+    lowest = np.iinfo(dtype).min
+    bases = kiln.array([[1], [-1], [0], [2], [lowest]], dtype)
+    want = np.array([[1, 1, 1], [-1, 1, 1], *[[0, 0, 0]] * 3], dtype)
+    check(bases ** kiln.array([-1, -2, lowest], dtype), want)
+
+
+def test_whatever_is_made_of_numbers_must_fit():
+    """Each operator's result is the last that int8 holds, and then the first that it does not."""
+    host, x = pair(5, "int8", 0, 1)
+    cases = [
+        (lambda n, m: n * m, (-16, 8), (16, 8)),
+        (lambda n, m: n // m, (255, -2), (257, -2)),
+        (lambda n, m: divmod(n, m)[1], (-73, 200), (-72, 200)),
+        (lambda n, m: n**m, (-2, 7), (2, 7)),
+        (lambda n, m: n << m, (-1, 7), (1, 7)),
+        (lambda n, m: n >> m, (-256, 1), (-257, 1)),
+        (lambda n, m: ~n ^ m, (127, 0), (128, 0)),
+        (lambda n, m: n & m | 1, (383, 255), (384, 255)),
+        (lambda n, m: abs(n) + -m, (-130, 3), (-130, 2)),
+    ]
+    fused = kiln.fuse(lambda x, *n: [x + c[0](*n[2 * i : 2 * i + 2]) for i, c in enumerate(cases)])
+    fitting = [number for case in cases for number in case[1]]
+    for at, (case, inside, outside) in enumerate(cases):
+        check(fused(x, *fitting)[at], host + case(*inside))
+        with pytest.raises(OverflowError, match=f"^{case(*outside)} is out of range for int8"):
+            fused(x, *fitting[: 2 * at], *outside, *fitting[2 * at + 2 :])
+
+
+def test_numbers_and_extents_do_not_wrap_around():
+    host, x = pair(5)
+    scaled = kiln.fuse(lambda x, n: x / 2**n)
+    check(scaled(x, 62), host / 2**62)
+    for refused in (
+        lambda: scaled(x, 63),
+        lambda: scaled(x, 10**18),
+        lambda: kiln.fuse(lambda x, n: (x, n * n))(x, 2**32),
+        lambda: kiln.fuse(lambda x: x.astype("int8") + x.size * 26)(x),
+    ):
+        with pytest.raises(OverflowError, match="out of range"):
+            refused()
 
 
 def test_computed_and_wide_integers_must_fit_too():
@@ -155,6 +199,15 @@ def test_computed_and_wide_integers_must_fit_too():
         x % 2**64
     check(x < 2**64, host < 2**64)
     check(x / 2**64, host / 2.0**64)
+
+
+def test_the_lowest_int16_is_its_own_negative():
+    """CUDA's assembler would keep 32768 in the register."""
+    cases = {
+        "compared": lambda xp, x: (-x > 0, abs(x) > 0),
+        "widened": lambda xp, x: ((-x).astype("int32"), abs(x).astype("int64"), -x >> 1),
+    }
+    check_all(cases, np.int16([-32768, -5, 0, 5] * 9))
 
 
 def test_clip_takes_either_bound():
@@ -262,6 +315,12 @@ def test_narrow_integers_compare_with_any_number():
 )
 def test_arange(arguments):
     check(kiln.arange(*arguments), np.arange(*arguments))
+
+
+def test_arange_must_start_in_range():
+    for start in (-1, 255, 300):
+        with pytest.raises(OverflowError, match="uint8"):
+            kiln.arange(start, 400, dtype="uint8")
 
 
 def test_slice_assignment_broadcasts_and_casts():

@@ -48,6 +48,16 @@ def test_a_deep_expression():
     assert kiln.stats().compiles - before <= 4
 
 
+def test_a_runaway_trace_is_refused():
+    def endless(x):
+        while True:
+            x = x + 1
+
+    for function in (endless, lambda x: [x] * 70_000):
+        with pytest.raises(ValueError, match="limit of 65536 values"):
+            kiln.fuse(function)(kiln.ones(1))
+
+
 def test_a_long_series_of_reductions():
     def iterate(x):
         for _ in range(500):
