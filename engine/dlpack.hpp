@@ -3,9 +3,10 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/error.hpp>
 
 #include <cstdint>
-#include <optional>
+#include <string>
 
 namespace kiln::dlpack {
 
@@ -88,20 +89,31 @@ struct VersionedTensor {
   Tensor tensor;
 };
 
-/// Nothing if Kiln has no such dtype.
-inline std::optional<ExternalMemory> describe(const Tensor& tensor) {
-  const auto* const entry = std::ranges::find(
-      all_dtypes, tensor.dtype, [](const DTypeInfo& info) { return data_type(info.dtype); });
-  if (entry == all_dtypes.end()) return std::nullopt;
+inline DType dtype_for(DataType type) {
+  static constexpr auto types = [] {
+    std::array<DataType, all_dtypes.size()> each{};
+    std::ranges::transform(all_dtypes, each.begin(), data_type, &DTypeInfo::dtype);
+    return each;
+  }();
+  const auto* const found = std::ranges::find(types, type);
+  if (found != types.end()) return all_dtypes[found - types.begin()].dtype;
+  throw Error(ErrorKind::type, "Kiln has no arrays of DLPack type code " +
+                                   std::to_string(static_cast<int>(type.code)) + " with " +
+                                   std::to_string(type.bits) + " bits and " +
+                                   std::to_string(type.lanes) + " lanes");
+}
+
+/// Fills in a new `memory`, which is too large to copy on each call.
+inline void describe(const Tensor& tensor, ExternalMemory& memory) {
   const auto rank = static_cast<std::size_t>(tensor.rank);
-  ExternalMemory memory{static_cast<std::byte*>(tensor.data) + tensor.byte_offset, entry->dtype,
-                        Dims({tensor.shape, rank})};
-  if (tensor.strides == nullptr) return memory;
+  memory.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  memory.dtype = dtype_for(tensor.dtype);
+  memory.shape = Dims({tensor.shape, rank});
+  if (tensor.strides == nullptr) return;
   // Unsigned, because CuPy divides a negative stride as unsigned: wrapping around restores it.
   for (std::int64_t& stride : memory.strides.emplace(std::span(tensor.strides, rank))) {
-    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * entry->size);
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size_of(memory.dtype));
   }
-  return memory;
 }
 
 /// A tensor that keeps `array` alive until its deleter runs. `header` has the fields that only its

@@ -89,11 +89,13 @@ void Storage::return_to_pool() {
 
 /// An owner that reuses the memory is in order with the default stream, but knows of no other.
 void Storage::return_to_owner() {
-  guests_.push_back(home_);
-  for (const auto& stream : guests_) {
-    if (!stream->is_default()) home_->engine().loans().hold_until_done(owner_, *stream);
-  }
-  home_->engine().loans().release_finished();
+  Loans& loans = home_->engine().loans();
+  const auto hold_on = [&](const auto& stream) {
+    if (!stream->is_default()) loans.hold_until_done(owner_, *stream);
+  };
+  std::ranges::for_each(guests_, hold_on);
+  hold_on(home_);
+  loans.release_finished();
 }
 
 }  // namespace kiln::detail

@@ -22,13 +22,10 @@ ExternalMemory describe(const VersionedTensor& managed) {
   }
   const dlpack::Tensor& tensor = managed.tensor;
   to_dims(tensor.rank, tensor.shape);
-  std::optional<ExternalMemory> memory = dlpack::describe(tensor);
-  if (!memory) {
-    fail(ErrorKind::type, "Kiln has no arrays of DLPack type code {} with {} bits and {} lanes",
-         static_cast<int>(tensor.dtype.code), tensor.dtype.bits, tensor.dtype.lanes);
-  }
-  memory->writable = (managed.flags & VersionedTensor::read_only) == 0;
-  return *memory;
+  ExternalMemory memory;
+  dlpack::describe(tensor, memory);
+  memory.writable = (managed.flags & VersionedTensor::read_only) == 0;
+  return memory;
 }
 
 /// Host memory is the CPU device's own, as its exported arrays are.

@@ -18,6 +18,7 @@ using dlpack::DeviceType;
 struct Library {
   const dlpack::ExchangeApi* exchange = nullptr;
   nb::handle get_current_stream;  ///< CuPy's function of that name.
+  bool has_dlpack = false;        ///< If not, an instance may still have it.
   bool is_torch = false;
   bool is_immutable = false;  ///< JAX's capsules carry no read-only flag.
 };
@@ -35,6 +36,8 @@ Library inspect(nb::handle type) {
           nb::getattr(nb::module_::import_("cupy.cuda"), "get_current_stream").release();
     }
   }
+  library.has_dlpack =
+      nb::hasattr(type, "__dlpack__") && PyCallable_Check(type.attr("__dlpack__").ptr());
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), dlpack::ExchangeApi::capsule_name)) {
     const auto* api = static_cast<const dlpack::ExchangeApi*>(
@@ -106,13 +109,8 @@ class Offer {
 
 void describe(const dlpack::Tensor& tensor, Offer& offer) {
   check_reachable(tensor.device);
-  std::optional<ExternalMemory> memory = dlpack::describe(tensor);
-  if (!memory) {
-    raise(PyExc_TypeError, "Kiln has no arrays of DLPack type code %d with %d bits and %d lanes",
-          static_cast<int>(tensor.dtype.code), tensor.dtype.bits, tensor.dtype.lanes);
-  }
+  dlpack::describe(tensor, offer.memory);
   offer.is_on_gpu = is_gpu_memory(tensor.device.type);
-  offer.memory = std::move(*memory);
 }
 
 void describe(const dlpack::LegacyTensor& managed, Offer& offer) {
@@ -171,16 +169,16 @@ ForeignArray import_by_exchange(nb::handle object, const Library& library, const
 }
 
 /// Calls `__dlpack__`, of either version.
-nb::object request_capsule(nb::handle method, nb::handle stream) {
+nb::object request_capsule(nb::handle object, nb::handle name, nb::handle stream) {
   static const nb::handle keywords =
       nb::make_tuple(intern("stream"), intern("max_version")).release();
   static const nb::handle max_version =
       nb::make_tuple(dlpack::version.major, dlpack::version.minor).release();
-  PyObject* const values[] = {stream.ptr(), max_version.ptr()};
-  PyObject* const capsule = PyObject_Vectorcall(method.ptr(), values, 0, keywords.ptr());
+  PyObject* const values[] = {object.ptr(), stream.ptr(), max_version.ptr()};
+  PyObject* const capsule = PyObject_VectorcallMethod(name.ptr(), values, 1, keywords.ptr());
   if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return checked(capsule);
   PyErr_Clear();
-  return method("stream"_a = stream);
+  return object.attr(name)("stream"_a = stream);
 }
 
 ForeignArray import_capsule(nb::handle capsule, bool writable,
@@ -211,14 +209,16 @@ std::optional<ForeignArray> try_dlpack(nb::handle object, const CallStream& stre
   static const nb::handle ptr_name = intern("ptr");
   const Library& library = library_of(object);
   if (library.exchange) return import_by_exchange(object, library, stream, tenure);
-  const nb::object method = find_attribute(object, dlpack_name);
-  if (!method) return std::nullopt;
+  if (!library.has_dlpack && !find_attribute(object, dlpack_name)) return std::nullopt;
 
   nb::object consumer_stream = nb::none();
   std::optional<std::uintptr_t> library_stream;
   if (library.get_current_stream) {
-    const nb::object current = library.get_current_stream(device().ordinal);
-    library_stream = from_protocol_stream(to_address(current.attr(ptr_name)));
+    if (!stream.of_cupy) {
+      const nb::object current = library.get_current_stream(device().ordinal);
+      stream.of_cupy = from_protocol_stream(to_address(current.attr(ptr_name)));
+    }
+    library_stream = stream.of_cupy;
     consumer_stream = nb::int_(-1);  // Asks for no ordering: Offer::view does it more cheaply.
   } else {
     const nb::object pair = object.attr(device_name)();
@@ -227,8 +227,8 @@ std::optional<ForeignArray> try_dlpack(nb::handle object, const CallStream& stre
     check_reachable(place);
     if (is_gpu_memory(place.type)) consumer_stream = nb::int_(to_protocol_stream(stream.handle()));
   }
-  return import_capsule(request_capsule(method, consumer_stream), !library.is_immutable,
-                        library_stream, stream, tenure);
+  return import_capsule(request_capsule(object, dlpack_name, consumer_stream),
+                        !library.is_immutable, library_stream, stream, tenure);
 }
 
 std::optional<ForeignArray> try_cuda_array_interface(nb::handle object, const CallStream& stream,

@@ -26,6 +26,9 @@ class CallStream {
   Stream operator*() const;
   std::uintptr_t handle() const { return stream_ ? stream_->handle() : 0; }
 
+  /// CuPy's current stream, once one of the call's arrays has asked for it.
+  mutable std::optional<std::uintptr_t> of_cupy;
+
  private:
   std::optional<Stream> stream_;
 };
