@@ -76,6 +76,16 @@ std::vector<std::size_t> readers_of(const PtxFunction& function, std::size_t wri
 
 bool is_copy(const Instruction& instruction) { return instruction.name.starts_with("mov."); }
 
+std::set<std::string_view> sources_of_copies_and(InstructionTest is_user,
+                                                 const PtxFunction& function) {
+  std::set<std::string_view> sources;
+  for (const Instruction& instruction : function.instructions) {
+    if (!is_copy(instruction) && !is_user(instruction)) continue;
+    for (const auto source : operands_in(instruction.sources)) sources.insert(source);
+  }
+  return sources;
+}
+
 }  // namespace
 
 bool PtxFunction::reaches(InstructionTest is_maker, InstructionTest is_user) const {
@@ -86,11 +96,7 @@ bool PtxFunction::reaches(InstructionTest is_maker, InstructionTest is_user) con
   if (open.empty()) return false;
 
   // Most values go to neither, which spares them a walk through the function.
-  std::set<std::string_view> copied_or_used;
-  for (const Instruction& instruction : instructions) {
-    if (!is_copy(instruction) && !is_user(instruction)) continue;
-    for (const auto source : operands_in(instruction.sources)) copied_or_used.insert(source);
-  }
+  const auto copied_or_used = sources_of_copies_and(is_user, *this);
   for (std::set<std::size_t> copies; !open.empty();) {
     const std::size_t writer = open.back();
     open.pop_back();
