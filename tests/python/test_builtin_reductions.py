@@ -34,7 +34,7 @@ def test_every_reduction_of_bfloat16():
 
 
 def test_extremes_of_integers():
-    for dtype in ("int8", "uint64", "int64"):
+    for dtype in ("int8", "uint8", "uint64", "int64"):
         limits = np.iinfo(dtype)
         x = np.array([[limits.min] * 3, [limits.max] * 3], dtype)
         names = ("min", "max", "argmin", "argmax")
@@ -109,6 +109,13 @@ def test_positions_among_zeros_and_nans(dtype):
     rows = [[-0.0, 0, -0.0], [0, -0.0, 0], [-2, -1, -3], [1, -np.nan, np.nan], [1, np.nan, -np.nan]]
     names = ("argmin", "argmax")
     check_all({n: lambda xp, x, n=n: getattr(x, n)(1) for n in names}, np.array(rows, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+def test_positions_among_bytes(dtype):
+    x = np.random.default_rng(1).integers(-128, 128, (700, 301)).astype(dtype)
+    check_all({n: lambda xp, x, n=n: getattr(x, n)(0) for n in ("argmin", "argmax")}, x)
+    check_all({n: lambda xp, x, n=n: getattr(x, n)() for n in ("argmin", "argmax")}, x)
 
 
 def test_empty_inputs():

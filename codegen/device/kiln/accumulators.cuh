@@ -104,10 +104,40 @@ struct Position {
   KILN_DEVICE long long result() const { return position; }
 };
 
+/// A byte and its position fit one integer, which halves the registers and the comparisons.
+template <typename T, int sign>
+struct BytePosition {
+  static constexpr int position_bits = 56;
+
+  unsigned long long key = ~0ull;  ///< The least wins.
+
+  BytePosition() = default;
+  KILN_DEVICE BytePosition(T value, long long at) : key(rank(value) << position_bits | at) {}
+  KILN_DEVICE BytePosition(T value, int at) : key(rank(value) << position_bits | unsigned(at)) {}
+
+  static KILN_DEVICE unsigned long long rank(T value) {
+    return unsigned(value) ^ (is_negative(T(-1)) ? 0x80 : 0) ^ (sign > 0 ? 0xff : 0);
+  }
+
+  KILN_DEVICE BytePosition operator+(BytePosition other) const {
+    return other.key < key ? other : *this;
+  }
+  KILN_DEVICE long long result() const { return key & ((1ull << position_bits) - 1); }
+};
+
+template <typename T, int sign, bool is_byte = sizeof(T) == 1>
+struct ArgExtreme {
+  using Type = Position<T, sign>;
+};
+template <typename T, int sign>
+struct ArgExtreme<T, sign, true> {
+  using Type = BytePosition<T, sign>;
+};
+
 template <typename T>
-using ArgMinimum = Position<T, -1>;
+using ArgMinimum = typename ArgExtreme<T, -1>::Type;
 template <typename T>
-using ArgMaximum = Position<T, 1>;
+using ArgMaximum = typename ArgExtreme<T, 1>::Type;
 
 /// An exact division would be most of a merge's instructions, and gain only the last bit.
 template <typename T>
