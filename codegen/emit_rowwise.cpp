@@ -22,7 +22,7 @@ std::string emit_rowwise(KernelWriter kernel) {
   out.line("#define KILN_ELEMENT [&](int kiln_place, int _J{}) KILN_INLINE", elements);
   kernel.open_kernel(fmt::format("kiln::RowLaunch<{}, {}, {}>", kernel.index_type(), blocking.rank,
                                  kernel.track_count()),
-                     most_row_threads);
+                     std::to_string(most_row_threads));
   out.line("  const auto kiln_operands = [&](const auto& use) KILN_INLINE {{");
   out.line("    return use({});\n  }};", operands);
   out.line("  auto kiln_row = kiln::{}(kiln_launch, kiln_operands);",

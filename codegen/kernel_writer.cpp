@@ -40,6 +40,15 @@ bool KernelWriter::is_operand(int at) const {
   return tracks_[at] >= 0 && !(program.is_reduction && parameter(at).is_output);
 }
 
+std::vector<int> KernelWriter::lane_sizes() const {
+  std::vector<int> sizes;
+  for (int at = 0; at < program.parameter_count(); ++at) {
+    if (is_operand(at) && access(at) != Access::splat)
+      sizes.push_back(size_of(variant.bindings[at].dtype));
+  }
+  return sizes;
+}
+
 bool KernelWriter::is_mutable(int at) const {
   return parameter(at).is_written && !(program.is_reduction && is_operand(at));
 }
@@ -76,14 +85,13 @@ void KernelWriter::write_head(std::string_view schedule_header) {
   if (!code().preamble.empty()) out.user_code("preamble", code().preamble, "");
 }
 
-void KernelWriter::open_kernel(std::string_view launch_type, int most_threads) {
+void KernelWriter::open_kernel(std::string_view launch_type, std::string_view bounds) {
   std::vector<std::string> declarations;
   declarations.reserve(parameters_.size());
   for (const KernelParameter& declared : parameters_)
     declarations.push_back(declare(declared, launch_type));
-  const bool bounded = variant.blocking.kind != ScheduleKind::flat;
   out.line("\nextern \"C\" __global__ void {}{}(\n    {}) {{",
-           bounded ? fmt::format("__launch_bounds__({}) ", most_threads) : "", entry_name(program),
+           bounds.empty() ? "" : fmt::format("__launch_bounds__({}) ", bounds), entry_name(program),
            fmt::format("{}", fmt::join(declarations, ",\n    ")));
   if (program.is_pointer_form && program.usage.sizes &&
       std::ranges::count(program.parameters, "n", &Parameter::name) == 0) {
@@ -93,7 +101,7 @@ void KernelWriter::open_kernel(std::string_view launch_type, int most_threads) {
 
 std::string KernelWriter::fetch_view_type(int at) const {
   return fmt::format("kiln::TileView<{}, {}, 2, {}>", index_type(), variant.blocking.rank,
-                     variant.blocking.lanes * slots() / variant.bindings[at].fetch_lanes);
+                     variant.blocking.lanes * slots() / variant.bindings[at].fetch.lanes);
 }
 
 std::string KernelWriter::declare_array(int at, int rank, std::string_view prefix) const {
@@ -132,10 +140,12 @@ std::string KernelWriter::array_operand(int at) const {
                        slots(), array.name);
   }
   if (access(at) == Access::staged) {
-    return fmt::format("kiln::Staged<{}, {}, {}, {}, {}, {}>(kiln_data_{}, kiln_view_{})",
-                       array.type, tracks_[at], variant.blocking.lanes, slots(),
-                       variant.bindings[at].fetch_lanes, fetch_view_type(at), array.name,
-                       array.name);
+    const Fetch& fetch = variant.bindings[at].fetch;
+    return fmt::format(
+        "kiln::Staged<{}, {}, {}, {}, kiln::Access::{}, {}, {}>(kiln_data_{}, kiln_view_{})",
+        array.type, tracks_[at], variant.blocking.lanes, slots(),
+        name_of(fetch.shifted ? Access::shifted : Access::vector), fetch.lanes, fetch_view_type(at),
+        array.name, array.name);
   }
   const bool surely_written = array.is_output || program.usage.parameters[at].assigned;
   const std::string_view mutable_kind = surely_written ? "Output" : "MaybeOutput";

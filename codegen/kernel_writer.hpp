@@ -26,6 +26,8 @@ class KernelWriter {
   std::string element_type(int at) const;
   /// The object that loads and stores a parameter with a track.
   std::string array_operand(int at) const;
+  /// The element size of each operand that takes registers for every lane of a pack.
+  std::vector<int> lane_sizes() const;
 
   /// These two give -1 if there is no such track.
   int track_of(int parameter) const { return tracks_[parameter]; }
@@ -34,7 +36,8 @@ class KernelWriter {
 
   /// The includes, the user's macros, the placeholders and the preamble.
   void write_head(std::string_view schedule_header);
-  void open_kernel(std::string_view launch_type, int most_threads = block_threads);
+  /// `bounds` are the arguments of `__launch_bounds__`, if it is wanted.
+  void open_kernel(std::string_view launch_type, std::string_view bounds = {});
   /// Opens the lambda that runs for each element.
   void open_element(std::string_view name);
   /// Writes `head`, and then the operands that the lambda takes.

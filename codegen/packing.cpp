@@ -44,4 +44,25 @@ Axis coarsened(Axis axis, std::int64_t factor) {
   return axis;
 }
 
+Axis in_whole_steps(const Axis& axis, std::int64_t factor) {
+  Axis steps = coarsened(axis, factor);
+  steps.extent = axis.extent / factor;
+  return steps;
+}
+
+void add_leftovers(LaunchWords& words, std::vector<Axis> axes, std::int64_t factor,
+                   int fixed_rank) {
+  Axis& first = axes.front();
+  std::vector<std::int64_t> origins = first.strides;
+  for (std::int64_t& origin : origins) origin *= first.extent / factor * factor;
+  first.extent %= factor;
+  words.add_walk(axes, fixed_rank, origins, first.strides);
+  words.add(volume(axes));
+}
+
+void cut_into_pieces(std::vector<Axis>& axes, int axis, std::int64_t piece, int place) {
+  axes.insert(axes.begin() + place, coarsened(axes[axis], piece));
+  axes[axis].extent = piece;
+}
+
 }  // namespace kiln::codegen

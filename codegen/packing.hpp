@@ -1,6 +1,7 @@
 // What the schedules share: how a pack of neighbouring elements lies in each operand.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
 #include <vector>
@@ -14,6 +15,12 @@ constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) {
 }
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t to) {
   return divide_up(value, to) * to;
+}
+
+/// The length of equal pieces, of at most `longest`, so that the last is not nearly empty.
+constexpr std::int64_t even_piece(std::int64_t extent, std::int64_t longest) {
+  return extent > longest ? divide_up(extent, divide_up(extent, longest))
+                          : std::max<std::int64_t>(extent, 1);
 }
 
 constexpr std::int64_t power_above(std::int64_t value) {
@@ -36,5 +43,12 @@ std::vector<std::int64_t> origins_of(std::span<const Track> tracks);
 
 /// The same axis, taken `factor` elements at a step.
 Axis coarsened(Axis axis, std::int64_t factor);
+/// The same, without a last step that would overhang.
+Axis in_whole_steps(const Axis& axis, std::int64_t factor);
+/// Adds a `Leftovers` of device/kiln/reduce_launch.cuh: what such steps miss of the first axis.
+void add_leftovers(LaunchWords& words, std::vector<Axis> axes, std::int64_t factor, int fixed_rank);
+
+/// Shortens an axis to `piece`, and inserts one over the pieces at `place`. The last may overhang.
+void cut_into_pieces(std::vector<Axis>& axes, int axis, std::int64_t piece, int place);
 
 }  // namespace kiln::codegen

@@ -29,6 +29,7 @@ class Planner {
     for (int at = 0; at < program_.parameter_count(); ++at) bind_parameter(at);
     add_positions();
     request_.multiprocessors = options_.multiprocessors;
+    request_.resident_blocks = std::max(options_.resident_blocks, 1);
     request_.maps_once = program_.usage.map_writes;
     if (program_.usage.threads && !program_.usage.rows) {
       request_.pinned_block_size = loop.block_size.value_or(default_pinned_block_size);
@@ -52,7 +53,7 @@ class Planner {
     for (Binding& binding : variant_.bindings) {
       if (!has_track(binding.access)) continue;
       binding.access = track->access;
-      binding.fetch_lanes = (track++)->fetch_lanes;
+      binding.fetch = (track++)->fetch;
     }
     return {
         .variant = variant_,

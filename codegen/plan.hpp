@@ -12,6 +12,8 @@ namespace kiln::codegen {
 
 struct PlanOptions {
   int multiprocessors = 1;
+  /// On each of them. It is known once the variant is compiled, and shapes only a reduction's grid.
+  int resident_blocks = 4;
   bool general = false;  ///< Plan for the variant that is right for every layout.
   /// An output or a pointer shares memory with another array that the code can watch change.
   bool aliased = false;

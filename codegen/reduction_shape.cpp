@@ -98,22 +98,29 @@ class PackChooser {
 
   bool suits(int track, int lanes) const {
     const Track& operand = layout_.tracks[track];
-    if (operand.is_written) {
-      // Outputs are stored lane by lane, which shows once they are a large share of the traffic.
-      return shape_.is_rows() || volume(shape_.reduced) >= 16 || shape_.rival_kept_axis ||
-             volume(shape_.kept) < many_outputs ||
-             lanes * std::min(operand.element_size, shape_.widest_input) <= 4;
-    }
+    if (operand.is_written) return suits_output(operand, lanes);
     if (operand.in_memory) return false;
     const Access access = access_of(track, lanes);
     // The longer a strided pack, the more lines of the L1 cache each of a warp's loads meets.
     if (!layout_.is_streamed(track)) return access != Access::strided || lanes <= 4;
     // Each lane of a rival's bytes would hold a line in the cache, of which a trip uses little.
     const bool is_far_apart = std::abs(layout_.axes.front().strides[track]) >= sector_bytes;
-    if (shape_.has_reduced_rival && operand.element_size == 1 && is_far_apart) return false;
+    if (shape_.has_reduced_rival && operand.element_size == 1 && is_far_apart) return lanes <= 4;
     // A shifted pack pays only where it turns several narrow loads into one of a word.
     const bool saves_loads = operand.element_size < 4 && lanes * operand.element_size >= 4;
     return is_efficient(operand, access, lanes) && (access != Access::shifted || saves_loads);
+  }
+
+  /// Outputs are stored lane by lane, which shows once they are a large share of the traffic.
+  bool suits_output(const Track& output, int lanes) const {
+    const std::int64_t terms = volume(shape_.reduced);
+    if (shape_.is_rows() || terms >= 16 || shape_.rival_kept_axis ||
+        volume(shape_.kept) < many_outputs) {
+      return true;
+    }
+    const int size = output.element_size;
+    if (terms * shape_.streamed_bytes / 2 < size) return lanes * size <= 8;
+    return lanes * std::min(size, shape_.widest_input) <= 4;
   }
 
   /// Whether packs of that length leave too much over at the end of each row.
@@ -141,10 +148,6 @@ void choose_slots(ReductionShape& shape) {
   const auto packs =
       static_cast<int>(std::bit_floor<unsigned>(std::max(elements / blocking.lanes, 1)));
   blocking.slots = packs;
-  if (shape.is_rows() && shape.has_reduced_rival) {
-    blocking.slots =
-        static_cast<int>(std::min<std::int64_t>(packs, power_above(shape.reduced[1].extent)));
-  }
   const std::int64_t terms = volume(shape.reduced) / shape.terms_a_pack();
   if (volume(shape.kept) < many_outputs || terms > std::int64_t{8} * packs) return;
   // Short rows would leave many of a long chunk's slots empty.
@@ -175,8 +178,9 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
       blocking.lanes = request.indexes_by_position ? 1 : packs.choose();
       if (!request.maps_once) choose_slots(*this);
     }
-    blocking.rank = static_cast<int>(reduced.size());
-    blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 1 : 0);
+    // An axis that is cut into pieces, for a rival, counts as two.
+    blocking.rank = static_cast<int>(reduced.size()) + (cuts_terms() ? 1 : 0);
+    blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 2 : 0);
     // Cutting the fastest kept axis into whole pieces may nearly double the count.
     blocking.wide = layout.needs_wide_indices() ||
                     (rival_kept_axis > 0 && volume(kept) >= std::int64_t{1} << 30);

@@ -31,6 +31,8 @@ struct ReductionShape {
   std::vector<TrackAccess> accesses;
 
   bool is_rows() const { return blocking.kind == ScheduleKind::rows; }
+  /// Whether the fastest axis is cut into pieces, so that a warp covers some of a rival's too.
+  bool cuts_terms() const { return is_rows() && has_reduced_rival && blocking.slots > 1; }
   int terms_a_pack() const { return is_rows() ? blocking.lanes : 1; }
   int outputs_a_pack() const { return is_rows() ? 1 : blocking.lanes; }
 };

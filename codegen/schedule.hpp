@@ -16,6 +16,8 @@ inline constexpr int block_threads = 256;
 inline constexpr int vector_bytes = 16;
 /// The unit in which the L2 cache is written. Writing part of one costs it far more than a whole.
 inline constexpr int sector_bytes = 32;
+/// What an H100 fetches from memory at once.
+inline constexpr std::int64_t line_bytes = 64;
 /// A layout with more axes than this after merging runs on the general variant.
 inline constexpr int max_tuned_rank = 6;
 
@@ -28,7 +30,8 @@ inline constexpr std::int64_t scratch_bytes = 8 << 20;
 struct ScheduleRequest {
   Layout layout;  ///< Already in memory order, and merged.
   int multiprocessors = 1;
-  bool general = false;  ///< Wants the variant that is right for every layout.
+  int resident_blocks = 1;  ///< On each of them.
+  bool general = false;     ///< Wants the variant that is right for every layout.
   /// The code indexes arrays by position, which coalesces only if threads take adjacent elements.
   bool indexes_by_position = false;
   /// A reduction to one value has side effects, so no spare slot or lane may repeat a term.
@@ -39,7 +42,7 @@ struct ScheduleRequest {
 
 struct TrackAccess {
   Access access = Access::vector;
-  int fetch_lanes = 0;
+  Fetch fetch{};
 };
 
 struct Schedule {

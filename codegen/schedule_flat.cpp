@@ -52,12 +52,28 @@ std::optional<Packing> try_packing(const Layout& layout, int lanes) {
   return packing;
 }
 
+/// The widest element among the chosen tracks. The others are broadcast and cost only registers, so
+/// they count for a quarter.
+int widest_among(const Layout& layout, auto is_chosen) {
+  const int widest = widest_element(layout.tracks);
+  int chosen = 0;
+  for (int track = 0; track < layout.track_count(); ++track) {
+    if (is_chosen(track)) chosen = std::max(chosen, layout.tracks[track].element_size);
+  }
+  return chosen > 0 ? std::max(chosen, widest / 4) : widest;
+}
+
+int most_lanes(const Layout& layout) {
+  return vector_bytes /
+         widest_among(layout, [&](int track) { return layout.axes.front().strides[track] != 0; });
+}
+
 Packing choose_packing(const ScheduleRequest& request) {
   const Layout& layout = request.layout;
   const bool one_lane = request.general || request.indexes_by_position ||
                         request.pinned_block_size ||
                         std::ranges::any_of(layout.tracks, &Track::in_memory);
-  for (int lanes = one_lane ? 1 : vector_bytes / widest_element(layout.tracks);; lanes /= 2) {
+  for (int lanes = one_lane ? 1 : most_lanes(layout);; lanes /= 2) {
     if (std::optional<Packing> packing = try_packing(layout, std::max(lanes, 1))) return *packing;
   }
 }
@@ -69,7 +85,7 @@ int choose_slots(const ScheduleRequest& request, const std::vector<TrackAccess>&
   if (request.general || request.pinned_block_size) return 1;
   if (request.indexes_by_position) return 4;
   const Layout& layout = request.layout;
-  const int widest = widest_element(layout.tracks);
+  const int widest = widest_among(layout, [&](int track) { return layout.is_streamed(track); });
   int streamed_bytes = 0;
   for (int track = 0; track < layout.track_count(); ++track) {
     if (layout.is_streamed(track)) streamed_bytes += layout.tracks[track].element_size;
@@ -87,7 +103,7 @@ std::string_view reason_for(const ScheduleRequest& request, int lanes) {
   if (std::ranges::any_of(request.layout.tracks, &Track::in_memory)) {
     return "an operand's address is visible or shared, so it stays in memory";
   }
-  if (lanes * widest_element(request.layout.tracks) == vector_bytes) {
+  if (lanes == most_lanes(request.layout)) {
     return "the operands agree on the fast axis, and the output takes whole vectors";
   }
   return "the operands agree on the fast axis, but steps or alignment rule out whole vectors";

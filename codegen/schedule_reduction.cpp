@@ -1,6 +1,9 @@
 // The host's half of device/kiln/reduce.cuh: how threads and blocks share a reduction's work.
 #include <algorithm>
 
+#include "codegen/chunks.hpp"
+#include "codegen/folding.hpp"
+#include "codegen/kept_walk.hpp"
 #include "codegen/packing.hpp"
 #include "codegen/reduction_shape.hpp"
 
@@ -15,29 +18,39 @@ constexpr std::int64_t least_trips_a_wave = 8;
 constexpr std::int64_t trips_worth_a_split = 4;
 /// The accumulator size that scratch is planned for. The kernel uses fewer splits for a larger one.
 constexpr std::int64_t planned_total_bytes = 16;
-/// What an H100 fetches from memory at once.
-constexpr std::int64_t line_bytes = 64;
 constexpr std::int64_t max_grid_y = 65535;
 constexpr std::int64_t threads = block_threads;
 
 class ReductionPlanner {
  public:
-  explicit ReductionPlanner(const ScheduleRequest& request)
-      : request_(request), shape_(request), blocking_(shape_.blocking), terms_(shape_.reduced) {
-    terms_.front() = coarsened(terms_.front(), shape_.terms_a_pack());
-    terms_.front().extent = shape_.reduced.front().extent / shape_.terms_a_pack();
+  /// With a folding, the request and the shape are those of its columns.
+  ReductionPlanner(const ScheduleRequest& request, ReductionShape shape,
+                   const Folding* folding = nullptr)
+      : request_(request),
+        shape_(std::move(shape)),
+        blocking_(shape_.blocking),
+        folding_(folding),
+        terms_(shape_.reduced),
+        kept_(shape_, request.layout) {
+    terms_.front() = in_whole_steps(terms_.front(), shape_.terms_a_pack());
     chunks_ = std::max<std::int64_t>(divide_up(volume(terms_), blocking_.slots), 1);
-    lay_out_outputs();
-    owners_ = divide_up(volume(kept_), blocking_.kept_slots);
+    if (folding != nullptr) kept_.cut_into_blocks(folding->packs_a_block());
+    owners_ = divide_up(kept_.count(), blocking_.kept_slots);
   }
 
   Schedule plan() {
-    shape_.is_rows() ? arrange_rows() : arrange_columns();
+    if (folding_ != nullptr) {
+      kept_lanes_ = folding_->packs_a_block();
+      reduced_lanes_ = threads / kept_lanes_;
+    } else {
+      shape_.is_rows() ? arrange_rows() : arrange_columns();
+    }
     blocks_ = divide_up(owners_, kept_lanes_);
-    split();
+    const Chunks chunks({terms_, blocking_.slots, reduced_lanes_, lanes_before_rival()});
+    split(chunks.count());
     return {.blocking = blocking_,
             .accesses = shape_.accesses,
-            .structs = {launch_words()},
+            .structs = {launch_words(chunks)},
             .blocks = blocks_,
             .splits = static_cast<int>(splits_),
             .threads = static_cast<int>(kept_lanes_ * reduced_lanes_),
@@ -47,47 +60,15 @@ class ReductionPlanner {
  private:
   std::int64_t pack_bytes() const { return std::int64_t{blocking_.lanes} * shape_.widest_input; }
 
-  /// The fewer the terms, the more the stores count, and they want the warp for the rival's axis.
-  /// So do a rival's loads. Wide terms for an output gain more from a longer piece.
-  std::int64_t bytes_before_rival() const {
-    if (volume(shape_.reduced) <= 2) return sector_bytes;
-    return shape_.rival_is_output && shape_.widest_input >= 4 ? 2 * line_bytes : line_bytes;
-  }
-
-  /// With a rival, the walk takes a short piece of the fastest kept axis, then the rival's axis.
-  void lay_out_outputs() {
-    kept_ = shape_.kept;
-    for (Axis& axis : kept_) axis.strides.push_back(&axis == kept_.data());
-    kept_lane_steps_ = kept_.front().strides;
-    kept_.front() = coarsened(kept_.front(), shape_.outputs_a_pack());
-    if (shape_.rival_kept_axis <= 0) return;
-
-    const std::int64_t bytes_each =
-        shape_.is_rows() ? shape_.run * shape_.widest_input : pack_bytes();
-    const std::int64_t extent = kept_.front().extent;
-    const std::int64_t piece_bytes = bytes_before_rival();
-    // Equal pieces, so that the last is not nearly empty.
-    const std::int64_t piece =
-        divide_up(extent, divide_up(extent, divide_up(piece_bytes, bytes_each)));
-    const auto rival = kept_.begin() + *shape_.rival_kept_axis;
-    std::rotate(kept_.begin() + 1, rival, rival + 1);
-    kept_.insert(kept_.begin() + 2, coarsened(kept_.front(), piece));
-    kept_.front().extent = piece;
-  }
-
-  /// An H100 needs 64 KB in flight on each multiprocessor, and half as much again where arithmetic
-  /// keeps warps from loading.
   std::int64_t threads_a_wave() const {
-    const int bytes_each = blocking_.slots * blocking_.lanes * shape_.streamed_bytes;
-    return std::int64_t{request_.multiprocessors} * (bytes_each >= 64 ? 1536 : 2048);
+    return std::int64_t{request_.multiprocessors} * request_.resident_blocks * threads;
   }
 
   std::int64_t trips_of_one_wave() const { return owners_ * chunks_ / threads_a_wave(); }
 
-  /// The user's code decides how many blocks really fit at once. The more waves, the less a
-  /// half-empty last one costs.
+  /// Blocks that start at different times keep the bus busy while others merge.
   std::int64_t most_waves() const {
-    return std::clamp<std::int64_t>(trips_of_one_wave() / least_trips_a_wave, 1, 4);
+    return std::clamp<std::int64_t>(trips_of_one_wave() / least_trips_a_wave, 1, 6);
   }
 
   std::int64_t wanted_threads(std::int64_t waves) const {
@@ -118,7 +99,10 @@ class ReductionPlanner {
     const std::int64_t run = shape_.reduces_fast_axis ? shape_.run : 1;
     const bool interleaved = run < volume(shape_.reduced);
     std::int64_t rows = interleaved ? divide_up(256, run * shape_.widest_input) : 1;
-    if (shape_.rival_kept_axis) rows = std::max<std::int64_t>(rows, 16);
+    if (shape_.rival_kept_axis) {
+      const std::int64_t a_line = shape_.rival_is_output ? 1 : line_bytes / shape_.widest_input;
+      rows = std::max({rows, a_line, std::int64_t{16}});
+    }
     return power_above(std::min({rows, owners_, threads}));
   }
 
@@ -156,21 +140,20 @@ class ReductionPlanner {
         unit_of(std::clamp<std::int64_t>(power_above(owners_ * pack_bytes()) / 16, 128, 512));
     if (!has_aligned_rows() && merges_quickly(unit_of(512))) unit = unit_of(512);
 
-    const std::int64_t to_coalesce = divide_up(256, run_packs * pack_bytes());
+    // Lanes across short rows lengthen a warp's runs, as far as that leaves each a few trips.
+    const std::int64_t row_bytes = run_packs * pack_bytes();
+    const std::int64_t to_coalesce =
+        std::clamp(chunks_ / 4, divide_up(sector_bytes, row_bytes), divide_up(256, row_bytes));
     reduced_lanes_ =
         std::min({std::max(lanes_to_fill_device(), to_coalesce), chunks_, threads / unit});
     kept_lanes_ = std::min(threads / reduced_lanes_ / unit * unit, owners_);
     reduced_lanes_ = std::min(threads / kept_lanes_, chunks_);
   }
 
-  /// A thread's slots follow a rival's fast axis. Otherwise a block's chunks lie together in
-  /// memory.
-  std::int64_t slot_distance() const {
-    // The last slots count past the end, and must not wrap round.
-    const bool fits = blocking_.wide || terms_.front().extent * blocking_.slots < std::int64_t{1}
-                                                                                      << 30;
-    const bool follows_rival = shape_.is_rows() && shape_.has_reduced_rival && fits;
-    return std::max(follows_rival ? terms_.front().extent : 0, reduced_lanes_);
+  /// A warp then meets few lines of either operand.
+  std::optional<std::int64_t> lanes_before_rival() const {
+    if (!shape_.cuts_terms()) return std::nullopt;
+    return blocking_.lanes > 1 ? 4 : 8;
   }
 
   std::int64_t scratch_a_total() const {
@@ -178,16 +161,17 @@ class ReductionPlanner {
            (blocks_ * kept_lanes_ * shape_.outputs_a_pack());
   }
 
-  void split() {
-    const std::int64_t chunks = round_up(chunks_, slot_distance());
-    const std::int64_t trips = divide_up(chunks, reduced_lanes_);
+  void split(std::int64_t chunks) {
+    const std::int64_t trips = std::max<std::int64_t>(divide_up(chunks, reduced_lanes_), 1);
     if (!blocking_.unsplit && trips > trips_worth_a_split && blocks_ <= scratch_groups) {
       const auto splits_for = [&](std::int64_t waves) {
         return wanted_threads(waves) / (blocks_ * threads);
       };
-      // More splits also lengthen the last block's merge.
+      // More splits also lengthen the last block's merge. Rows of narrow packs gain more than that.
+      const std::int64_t merge_steps =
+          shape_.is_rows() && pack_bytes() < vector_bytes ? 13 : trips_worth_a_split;
       std::int64_t waves = most_waves();
-      while (waves > 1 && splits_for(waves) > trips_worth_a_split * reduced_lanes_) --waves;
+      while (waves > 1 && splits_for(waves) > merge_steps * reduced_lanes_) --waves;
       splits_ = std::min({splits_for(waves), scratch_a_total() / planned_total_bytes, max_grid_y});
     }
     const std::int64_t trips_a_split = divide_up(trips, std::max<std::int64_t>(splits_, 1));
@@ -195,39 +179,33 @@ class ReductionPlanner {
     splits_ = divide_up(trips, trips_a_split);
   }
 
-  LaunchWords launch_words() const {
+  LaunchWords launch_words(const Chunks& chunks) const {
     LaunchWords words(blocking_.wide);
-    const std::size_t tracks = request_.layout.tracks.size();
-    std::vector<std::int64_t> origins = origins_of(request_.layout.tracks);
-    origins.push_back(0);
-    words.add_walk(kept_, blocking_.kept_rank, origins, kept_lane_steps_);
-    words.add(volume(kept_));
-    words.add(shape_.kept.front().extent);
-
-    const std::vector<std::int64_t>& lane_steps =
-        (shape_.is_rows() ? shape_.reduced : shape_.kept).front().strides;
-    words.add_walk(terms_, blocking_.rank, std::vector<std::int64_t>(tracks), lane_steps);
-    words.add(volume(terms_));
-    words.add_divider(slot_distance());
+    kept_.add_to(words, blocking_.kept_rank);
+    chunks.add_to(words, blocking_.rank,
+                  (shape_.is_rows() ? shape_.reduced : shape_.kept).front().strides);
     words.add(chunks_a_split_);
 
-    std::vector<Axis> leftovers = shape_.reduced;
-    const std::int64_t packed = terms_.front().extent * shape_.terms_a_pack();
-    origins = leftovers.front().strides;
-    for (std::int64_t& origin : origins) origin *= packed;
-    leftovers.front().extent -= packed;
-    words.add_walk(leftovers, blocking_.rank, origins, lane_steps);
-    words.add(volume(leftovers));
+    std::vector<Axis> terms = shape_.reduced;
+    // The variant's rank counts the axis that the cut makes.
+    if (shape_.cuts_terms()) terms.push_back({1, terms.back().strides});
+    add_leftovers(words, std::move(terms), shape_.terms_a_pack(), blocking_.rank);
 
     words.add_divider(shape_.is_rows() ? reduced_lanes_ : kept_lanes_);
     words.add(shape_.is_rows() ? kept_lanes_ : reduced_lanes_);
     words.add(power_above(reduced_lanes_) / 2);
     words.add(scratch_a_total());
+    if (folding_ != nullptr) folding_->add_to(words, blocking_, kept_lanes_ * reduced_lanes_);
     return words;
   }
 
   std::string_view reason() const {
     if (request_.general) return "the general variant serves every layout";
+    if (blocking_.folded)
+      return "the outputs' terms lie interleaved in short runs, so each place is reduced as a "
+             "column, and those are folded";
+    if (shape_.cuts_terms())
+      return "the inputs disagree on the fast axis, so a warp takes a piece of each one's";
     if (blocking_.kept_slots > 1)
       return "each output has few terms, so a thread takes several outputs";
     if (shape_.is_small) return "there is little work, so the simplest code serves";
@@ -244,10 +222,10 @@ class ReductionPlanner {
   const ScheduleRequest& request_;
   const ReductionShape shape_;
   const Blocking& blocking_;
+  const Folding* folding_;
   std::vector<Axis> terms_;  ///< In packs for rows.
-  std::vector<Axis> kept_;   ///< In packs for columns, and with the coordinate track.
-  std::vector<std::int64_t> kept_lane_steps_;
-  std::int64_t chunks_ = 1;  ///< Of one output.
+  KeptWalk kept_;
+  std::int64_t chunks_ = 1;  ///< Of one output, if all were full.
   std::int64_t owners_ = 1;  ///< Groups of threads that own outputs.
   std::int64_t kept_lanes_ = 1;
   std::int64_t reduced_lanes_ = 1;
@@ -259,7 +237,11 @@ class ReductionPlanner {
 }  // namespace
 
 Schedule schedule_reduction(const ScheduleRequest& request) {
-  return ReductionPlanner(request).plan();
+  if (const std::optional<Folding> folding = Folding::find(request)) {
+    const ScheduleRequest columns = folding->as_columns();
+    return ReductionPlanner(columns, folding->shape(), &*folding).plan();
+  }
+  return ReductionPlanner(request, ReductionShape(request)).plan();
 }
 
 }  // namespace kiln::codegen

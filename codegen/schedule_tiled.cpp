@@ -70,13 +70,17 @@ class TiledPlanner {
   }
 
   Schedule plan() {
-    const int elements = elements_a_thread();
+    int elements = elements_a_thread();
     Schedule schedule{.reason = reason()};
     choose_packs(schedule, std::min(elements, max_lanes));
     TileOrder& output = orders_.front();
     output.is_realigned = output.lanes == 1 && has_unaligned_rows();
 
     tile_ = choose_tile(layout_, orders_, elements);
+    if (wants_double_box(elements)) {
+      elements *= 2;
+      tile_ = choose_tile(layout_, orders_, elements);
+    }
     lay_out_repeats();
     const int lanes = orders_.front().lanes;
     schedule.blocking = {.kind = ScheduleKind::tiled,
@@ -133,18 +137,28 @@ class TiledPlanner {
     return "a large operand is broadcast, so its repeats are visited while it is cached";
   }
 
+  int bytes_an_element() const {
+    int bytes = 0;
+    for (const Track& track : layout_.tracks) bytes += track.element_size;
+    return bytes;
+  }
+
   /// As many as leave registers and shared memory for several blocks on a multiprocessor.
   int elements_a_thread() const {
-    int bytes = 0;
+    const int bytes = bytes_an_element();
     int staged_bytes = 0;
-    for (int track = 0; track < layout_.track_count(); ++track) {
-      const int size = layout_.tracks[track].element_size;
-      bytes += size;
-      if (staged_order(track) != nullptr) staged_bytes += size;
-    }
+    for (const auto& [track, order] : staged_) staged_bytes += layout_.tracks[track].element_size;
     int elements = 16;
     while (elements > 1 && (elements * bytes > 192 || elements * staged_bytes > 64)) elements /= 2;
     return elements;
+  }
+
+  /// It takes longer to compile. That pays for packs of bytes, and where the extents leave a box of
+  /// narrow elements partly empty.
+  bool wants_double_box(int elements) const {
+    const int bytes = bytes_an_element();
+    if (bytes <= 3 && orders_.front().lanes == max_lanes) return true;
+    return bytes <= 4 && 5 * element_count(tile_) < std::int64_t{4} * block_threads * elements;
   }
 
   /// Rotating costs instructions, which single bytes cannot spare, and needs runs of some length.
@@ -167,6 +181,17 @@ class TiledPlanner {
     return lanes;
   }
 
+  /// Bytes come as shifted words where they are not aligned. Boxes then hold whole words, which
+  /// wastes little of a long axis.
+  Fetch choose_fetch(int track, int fast, int most) const {
+    const int lanes = widest_pack(
+        fast, most, [&](int tried) { return access_of(track, fast, tried) == Access::vector; });
+    const Axis& axis = layout_.axes[fast];
+    const bool shifts = layout_.tracks[track].element_size == 1 && lanes < most &&
+                        most == max_lanes && axis.strides[track] == 1 && axis.extent >= 32;
+    return {shifts ? most : lanes, shifts};
+  }
+
   void choose_packs(Schedule& schedule, int most) {
     most = std::min(most, vector_bytes / widest_element(layout_.tracks));
     orders_.front().lanes = widest_pack(0, most, [&](int lanes) {
@@ -182,10 +207,10 @@ class TiledPlanner {
       schedule.accesses.push_back({access_of(track, 0, orders_.front().lanes)});
     }
     for (const auto& [track, order] : staged_) {
-      const int fast = orders_[order].axes.front();
-      orders_[order].lanes = widest_pack(
-          fast, most, [&](int lanes) { return access_of(track, fast, lanes) == Access::vector; });
-      schedule.accesses[track] = {Access::staged, orders_[order].lanes};
+      const Fetch fetch = choose_fetch(track, orders_[order].axes.front(), most);
+      orders_[order].lanes = fetch.lanes;
+      orders_[order].read_lanes = orders_.front().lanes;
+      schedule.accesses[track] = {Access::staged, fetch};
     }
   }
 

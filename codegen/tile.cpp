@@ -60,7 +60,9 @@ class TileGrower {
   std::int64_t balanced(int axis, std::int64_t wanted) const {
     const std::int64_t extent = layout_.axes[axis].extent;
     const std::int64_t boxes = divide_up(extent, wanted);
-    return round_up(boxes < 8 ? divide_up(extent, boxes) : wanted, granule_[axis]);
+    // A box of whole packs cannot span an axis that is no multiple of them.
+    const std::int64_t most = extent % granule_[axis] == 0 ? extent : divide_up(extent, 2);
+    return round_up(std::min(boxes < 8 ? divide_up(extent, boxes) : wanted, most), granule_[axis]);
   }
 
   bool lengthen(int axis) {
@@ -116,7 +118,8 @@ StagedCopy staged_copy(const Dims& tile, const TileOrder& order) {
   const std::int64_t word = std::max(4 / order.element_size, 1);
   StagedCopy copy{tile, 1};
   for (const int axis : order.axes) {
-    const bool spans_banks = copy.size >= 8 * word && copy.size % (2 * word) == 0;
+    const bool spans_banks =
+        copy.size >= (order.read_lanes >= 4 ? 4 : 8) * word && copy.size % (2 * word) == 0;
     if (tile[axis] > 1 && spans_banks) copy.size += word;
     copy.strides[axis] = copy.size;
     copy.size *= tile[axis];

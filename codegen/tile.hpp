@@ -16,6 +16,8 @@ struct TileOrder {
   int lanes = 1;  ///< Of its packs, which lie along `axes[0]`.
   bool is_staged = false;
   bool is_realigned = false;  ///< Threads must span its runs, which are best long.
+  int read_lanes =
+      1;  ///< Of the packs in which a staged copy is read, which set threads further apart.
 };
 
 /// How many threads lie along each axis, and how many slots each of them needs to span the box.

@@ -75,6 +75,7 @@ Blocking scan_blocking(Scanner& scanner) {
   blocking.kept_rank = scanner.number_after("+", 0);
   blocking.wide = scanner.take(" wide");
   blocking.unsplit = scanner.take(" unsplit");
+  blocking.folded = scanner.take(" folded");
   blocking.realigned = scanner.take(" realigned");
   return blocking;
 }
@@ -112,6 +113,7 @@ std::string to_string(const Variant& variant) {
   }
   if (blocking.wide && !blocking.is_general()) text += " wide";
   if (blocking.unsplit) text += " unsplit";
+  if (blocking.folded) text += " folded";
   if (blocking.realigned) text += " realigned";
   if (variant.loop_rank > 0) fmt::format_to(out, " ndim {}", variant.loop_rank);
   if (variant.signed_i) text += " signed i";
@@ -122,7 +124,8 @@ std::string to_string(const Variant& variant) {
     fmt::format_to(out, "{} {} {}", std::exchange(separator, ","), kiln::name_of(binding.dtype),
                    name_of(binding.access));
     if (is_raw(binding.access)) fmt::format_to(out, " ndim {}", binding.rank);
-    if (binding.access == Access::staged) fmt::format_to(out, " by {}", binding.fetch_lanes);
+    if (binding.access == Access::staged) fmt::format_to(out, " by {}", binding.fetch.lanes);
+    if (binding.fetch.shifted) text += " shifted";
   }
   return text;
 }
@@ -140,8 +143,9 @@ Variant parse_variant(const Program& program, std::string_view text) {
     scanner.take(" ");
     binding.access = scanner.one_of<Access>(access_names);
     binding.rank = scanner.number_after(" ndim ", 0);
-    binding.fetch_lanes = scanner.number_after(" by ", 0);
-    if (binding.access == Access::staged) binding.fetch_lanes = std::max(binding.fetch_lanes, 1);
+    if (binding.access != Access::staged) continue;
+    binding.fetch.lanes = std::max(scanner.number_after(" by ", 0), 1);
+    binding.fetch.shifted = scanner.take(" shifted");
   }
   if (to_string(variant) != text || !binds(program, variant)) {
     fail(ErrorKind::value, "{}: '{}' names no variant of this kernel", program.name, text);

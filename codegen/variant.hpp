@@ -54,17 +54,26 @@ struct Blocking {
   int kept_rank = 0;
   bool wide = true;        ///< 64-bit indices.
   bool unsplit = false;    ///< Reductions: leaves out the code that shares an output among blocks.
+  bool folded = false;     ///< Columns: several belong to one output.
   bool realigned = false;  ///< Tiles: rotates the output's runs onto whole sectors.
 
   bool is_general() const { return rank == 0; }
   friend bool operator==(const Blocking&, const Blocking&) = default;
 };
 
+/// How a staged input is read from memory.
+struct Fetch {
+  int lanes = 0;
+  bool shifted = false;
+
+  friend bool operator==(const Fetch&, const Fetch&) = default;
+};
+
 struct Binding {
   DType dtype = DType::float32;
   Access access = Access::scalar;
-  int rank = 0;         ///< Of a raw array.
-  int fetch_lanes = 0;  ///< Of a staged one.
+  int rank = 0;   ///< Of a raw array.
+  Fetch fetch{};  ///< Of a staged one.
 
   friend bool operator==(const Binding&, const Binding&) = default;
 };

@@ -42,6 +42,10 @@ std::vector<Sample> common_samples(const Program& program) {
       for (const int over : {0, 1, 2, 4, 8}) samples.push_back({{extent, (1 << 19) + over}, axis});
     }
   }
+  // Narrow columns that are just too short to be folded.
+  for (const std::int64_t extent : extents) {
+    for (const std::int64_t rows : {790, 1590, 3190}) samples.push_back({{rows, extent}, -2});
+  }
   return samples;
 }
 

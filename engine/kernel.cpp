@@ -50,7 +50,7 @@ int widest_access(const codegen::Variant& variant) {
   for (const codegen::Binding& binding : variant.bindings) {
     if (binding.access == codegen::Access::scalar) continue;
     const int lanes = binding.access == codegen::Access::vector ? variant.blocking.lanes : 1;
-    widest = std::max(widest, std::max(lanes, binding.fetch_lanes) * size_of(binding.dtype));
+    widest = std::max(widest, std::max(lanes, binding.fetch.lanes) * size_of(binding.dtype));
   }
   return widest;
 }

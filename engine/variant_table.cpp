@@ -4,6 +4,7 @@
 
 #include "codegen/code_fields.hpp"
 #include "codegen/emit.hpp"
+#include "codegen/schedule.hpp"
 #include "codegen/usage.hpp"
 #include "core/fail.hpp"
 #include "engine/bounds_check.hpp"
@@ -53,6 +54,10 @@ std::optional<LoadedLaunch> VariantTable::load(const codegen::BoundCall& call,
   try {
     const LoadedFunction tuned = function(launch->variant);
     record(launch->variant);
+    if (tuned.resident_blocks && *tuned.resident_blocks != options.resident_blocks) {
+      options.resident_blocks = *tuned.resident_blocks;
+      launch = codegen::plan_launch(program_, call, loop, options);
+    }
     return LoadedLaunch{*std::move(launch), tuned};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable) throw;
@@ -112,7 +117,10 @@ LoadedFunction VariantTable::function(const codegen::Variant& variant) {
   if (!entry) fail(ErrorKind::compile, "{}: the compiled code has no kernel", program_.name);
   const auto fault =
       engine_.settings().check_bounds ? module->global(bounds_fault_variable) : std::nullopt;
-  const LoadedFunction loaded{*entry, fault ? fault->address : nullptr};
+  LoadedFunction loaded{*entry, fault ? fault->address : nullptr};
+  if (program_.is_reduction && !variant.blocking.unsplit) {
+    loaded.resident_blocks = module->resident_blocks(*entry, codegen::block_threads);
+  }
 
   const std::scoped_lock lock(mutex_);
   return loaded_.try_emplace(std::move(name), std::move(module), loaded).first->second.function;

@@ -13,7 +13,8 @@ namespace kiln::detail {
 
 struct LoadedFunction {
   runtime::FunctionHandle handle;
-  void* bounds_fault = nullptr;  ///< Where it reports a stray index, if it checks for them.
+  void* bounds_fault = nullptr;          ///< Where it reports a stray index, if it checks for them.
+  std::optional<int> resident_blocks{};  ///< On a multiprocessor, if the grid should fit that.
 };
 
 /// A launch whose code is loaded. The handle lives as long as the table that gave it.

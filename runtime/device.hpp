@@ -56,6 +56,10 @@ class Module {
   virtual std::optional<std::vector<std::size_t>> parameter_sizes(FunctionHandle /*function*/) {
     return std::nullopt;
   }
+  /// How many blocks of that size a multiprocessor runs at once, if the device has such a limit.
+  virtual std::optional<int> resident_blocks(FunctionHandle /*function*/, int /*threads*/) {
+    return std::nullopt;
+  }
 };
 
 enum class CaptureState : std::uint8_t {

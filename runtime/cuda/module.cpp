@@ -47,6 +47,14 @@ std::optional<std::vector<std::size_t>> Function::parameter_sizes() const {
   });
 }
 
+int Function::resident_blocks(int threads) const {
+  int blocks = 0;
+  const CUresult result = context_.run_beside_captures(
+      [&] { return driver.occupancy_max_active_blocks(&blocks, handle_, threads, 0); });
+  check(result, "cannot query a kernel's occupancy");
+  return blocks;
+}
+
 int Function::attribute(CUfunction_attribute attribute) const {
   int value = 0;
   check(driver.func_get_attribute(&value, attribute, handle_), "cannot query a kernel");
@@ -141,6 +149,10 @@ std::optional<Global> CudaModule::global(const std::string& name) {
 
 std::optional<std::vector<std::size_t>> CudaModule::parameter_sizes(FunctionHandle function) {
   return reinterpret_cast<const Function*>(function)->parameter_sizes();
+}
+
+std::optional<int> CudaModule::resident_blocks(FunctionHandle function, int threads) {
+  return reinterpret_cast<const Function*>(function)->resident_blocks(threads);
 }
 
 }  // namespace kiln::runtime::cuda

@@ -16,6 +16,7 @@ class Function {
 
   void launch(const LaunchGeometry& geometry, void** arguments, CUstream stream);
   std::optional<std::vector<std::size_t>> parameter_sizes() const;
+  int resident_blocks(int threads) const;
 
  private:
   int attribute(CUfunction_attribute attribute) const;
@@ -56,6 +57,7 @@ class CudaModule final : public Module {
   std::optional<FunctionHandle> function(const std::string& name) override;
   std::optional<Global> global(const std::string& name) override;
   std::optional<std::vector<std::size_t>> parameter_sizes(FunctionHandle function) override;
+  std::optional<int> resident_blocks(FunctionHandle function, int threads) override;
 
  private:
   const Context& context_;

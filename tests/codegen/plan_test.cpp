@@ -54,11 +54,11 @@ TEST_CASE("contiguous maps of every size and dtype move 16 bytes at a time, with
 }
 
 TEST_CASE("a reduction counts the overhang of its pieces towards the width of its indices") {
-  // Rows of 33 are cut into two pieces of 32, which makes nearly 2^32 places.
-  Operand transposed = array({33, 60'000'000}, DType::uint8);
-  transposed.strides = {1, 33};
+  // There are under 2^31 outputs, but the pieces of these rows overhang them.
+  Operand transposed = array({35, 60'000'000}, DType::uint8);
+  transposed.strides = {1, 35};
   const Blocking blocking = plan_sum(transposed, {}).variant.blocking;
-  CHECK(blocking.kept_rank == 3);
+  CHECK(blocking.kept_rank == 4);
   CHECK(blocking.wide);
 }
 
@@ -81,6 +81,19 @@ TEST_CASE("a large reduction fills the device, whatever its shape") {
       INFO(columns << " columns, along " << along);
       CHECK(threads(plan_sum(array({total / columns, columns}), {along})) >= 132L * 700);
     }
+  }
+}
+
+TEST_CASE("a split reduction runs in whole waves of the blocks that the device holds") {
+  LoopOptions loop;
+  const BoundCall call = codegen::bind(sum(), std::vector{array({1 << 28})}, loop);
+  for (const int resident : {1, 3, 5, 8}) {
+    const Launch launch =
+        *plan_launch(sum(), call, loop, {.multiprocessors = 132, .resident_blocks = resident});
+    const unsigned wave = 132 * resident;
+    INFO(launch.grid.y << " blocks in waves of " << wave);
+    CHECK(launch.variant == plan_sum(array({1 << 28}), {0}).variant);
+    CHECK((launch.grid.y - 1) % wave >= wave * 9 / 10);
   }
 }
 

@@ -64,6 +64,8 @@ TEST_CASE("the flat schedule") {
             {{{f16, {5, 7, 8, 9}}, {f16, {7, 1, 1}}, {f16, {5, 7, 8, 9}}}}, true);
   check_map("flat 4x1 rank 2: uint8 vector, float32 gather, float32 vector",
             {{{u8, {41, 35, 3}}, {f32, {3}}, {f32, {41, 35, 3}}}});
+  check_map("flat 8x1 rank 2: float16 vector, float64 gather, float16 vector",
+            {{{f16, {41, 35}}, {f64, {41, 1}}, {f16, {41, 35}}}});
   check_map("flat 4x4 rank 2: uint8 gather, uint8 vector, uint8 vector",
             {{{u8, {99, 67}, {.padding = 2}}, {u8, {99, 67}}, {u8, {99, 67}}}});
   check_map("flat 8x2 rank 2: uint8 shifted, uint8 gather, uint8 vector",
@@ -84,8 +86,10 @@ TEST_CASE("the tiled schedule") {
   check_map("tiled 1x16 rank 2 realigned: float16 staged by 1, float16 vector, float16 vector",
             {{{f16, {75, 1101}, transposed}, {f16, {75, 1101}}, {f16, {75, 1101}, {.offset = 5}}}},
             true);
-  check_map("tiled 1x16 rank 3: uint8 staged by 4, uint8 vector, uint8 vector",
+  check_map("tiled 1x32 rank 3: uint8 staged by 4, uint8 vector, uint8 vector",
             {{{u8, {3, 2000, 3}, channels_first}, {u8, {3}}, {u8, {3, 2000, 3}}}});
+  check_map("tiled 4x8 rank 2: uint8 staged by 4 shifted, uint8 vector, uint8 vector",
+            {{{u8, {131, 200}, transposed}, {u8, {131, 200}}, {u8, {131, 200}}}});
   check_map("tiled 4x4 rank 3: float16 staged by 4, float16 splat, float16 vector",
             {{{f16, {2, 196, 72}, channels_first}, {f16, {196, 1}}, {f16, {2, 196, 72}}}});
   check_map(

@@ -91,7 +91,7 @@ TEST_CASE("the rows schedule") {
   check_reduction(
       "rows 8x4x1 rank 2+1: float16 vector, float16 splat",
       {.dtype = f16, .shape = {59, 5, 8, 9}, .axes = {0, 2, 3}, .weight_shape = {5, 1, 1}});
-  check_reduction("rows 1x16x1 rank 2+1: float32 vector, float32 vector",
+  check_reduction("rows 1x16x1 rank 3+1: float32 vector, float32 vector",
                   {.dtype = f32,
                    .shape = {150, 131},
                    .axes = {0, 1},
@@ -100,12 +100,38 @@ TEST_CASE("the rows schedule") {
 }
 
 TEST_CASE("slots follow the short fast axis of a second input") {
-  check_reduction("rows 1x8x1 rank 2+1: float32 vector, float32 vector",
+  check_reduction("rows 1x16x1 rank 3+1: float32 vector, float32 vector",
                   {.dtype = f32,
                    .shape = {6, 9001},
                    .axes = {0, 1},
                    .weight_shape = {6, 9001},
                    .weight_placement = {.order = {1, 0}}});
+}
+
+TEST_CASE("slots span short axes whole") {
+  check_reduction("rows 1x8x1 rank 2+2 unsplit: float32 vector, float32 vector",
+                  {.dtype = f32, .shape = {70, 3, 61, 3}, .axes = {1, 3}, .with_positions = true});
+}
+
+TEST_CASE("outputs return along a long rival axis") {
+  check_reduction(
+      "columns 1x2x4 rank 1+4 unsplit: float32 vector, float32 vector",
+      {.dtype = f32, .shape = {2, 101, 1031}, .axes = {0}, .placement = {.order = {0, 2, 1}}});
+}
+
+TEST_CASE("columns are folded into their outputs") {
+  // Eight rows make whole packs, and five are left over.
+  const Plan few = check_reduction("columns 8x4x1 rank 1+2 folded: uint8 vector, uint8 splat",
+                                   {.dtype = u8, .shape = {90005, 3}, .axes = {0}});
+  CHECK(few.grid.y > 1);
+  // The last block has fewer outputs, and its last pack slides back.
+  const Plan many = check_reduction(
+      "columns 8x4x1 rank 1+2 folded: float16 shifted, float16 shifted",
+      {.dtype = f16, .shape = {401, 43, 49}, .axes = {0, 2}, .weight_shape = {43, 49}});
+  CHECK(many.grid.x > 1);
+  check_reduction(
+      "columns 8x4x1 rank 2+3 folded: uint8 shifted, uint8 splat",
+      {.dtype = u8, .shape = {2, 3, 1701, 5, 3}, .axes = {0, 2, 4}, .weight_shape = {3, 1, 1, 1}});
 }
 
 TEST_CASE("the columns schedule") {
@@ -119,7 +145,7 @@ TEST_CASE("the columns schedule") {
                                                                            .with_positions = true});
   check_reduction("columns 4x4x1 rank 1+2: float32 vector, float32 splat",
                   {.dtype = f32, .shape = {9, 50, 64}, .axes = {1}, .weight_shape = {50, 1}});
-  check_reduction("columns 4x4x1 rank 1+3 unsplit: float32 vector, float32 splat",
+  check_reduction("columns 4x4x1 rank 1+4 unsplit: float32 vector, float32 splat",
                   {.dtype = f32,
                    .shape = {5, 44, 101},
                    .axes = {0},

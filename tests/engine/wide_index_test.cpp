@@ -32,4 +32,19 @@ TEST_CASE("few elements, more than 2^32 bytes apart") {
   }
 }
 
+TEST_CASE("folded columns, more than 2^32 bytes apart") {
+  const Array spread = engine().empty({401, 1'600'000, 7}, DType::uint8).slice(1, {.stop = 43});
+  const Array values = counting<std::uint8_t>({401, 43, 7});
+  spread.copy_from(values);
+
+  ReductionDefinition definition = sum_definition();
+  definition.out_params = "int32 y";
+  const Kernel sum = engine().reduction(definition);
+  CallOptions options;
+  options.axes = {0, 2};
+  const ArgumentSpec spec{DType::uint8, spread.shape(), spread.strides()};
+  CHECK(sum.plan(std::array{spec}, options).variant.find("wide folded") != std::string::npos);
+  CHECK(sum(spread, axes({0, 2})).to_vector<int>() == sum(values, axes({0, 2})).to_vector<int>());
+}
+
 }  // namespace kiln::test

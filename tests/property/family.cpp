@@ -13,11 +13,11 @@ constexpr std::string_view overlap_names[] = {"", "in place", "shifted in place"
 
 std::string schedule_of(const Plan& plan) {
   if (plan.variant.starts_with("general")) return "general " + plan.schedule;
-  if (plan.grid.y > 1) return plan.schedule + " split";
-  for (const char* const form : {" unsplit", " realigned"}) {
+  if (plan.reason.starts_with("the inputs disagree")) return "rows with a rival";
+  for (const char* const form : {" unsplit", " folded", " realigned"}) {
     if (plan.variant.find(form) != std::string::npos) return plan.schedule + form;
   }
-  return plan.schedule;
+  return plan.grid.y > 1 ? plan.schedule + " split" : plan.schedule;
 }
 
 std::vector<std::string> goals_of(const Subject& subject, const Call& call,
@@ -51,7 +51,9 @@ std::vector<Goal> list_goals() {
       goals.push_back({name, is_rowwise(kind) ? draw_fused : draw_map});
     }
   }
-  goals.insert(goals.end(), {{"tiled realigned", draw_map},
+  goals.insert(goals.end(), {{"columns folded", draw_reduction},
+                             {"rows with a rival", draw_reduction},
+                             {"tiled realigned", draw_map},
                              {"several kernels", draw_fused},
                              {"general flat", draw_map},
                              {"general rows", draw_reduction},

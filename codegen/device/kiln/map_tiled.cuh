@@ -76,7 +76,8 @@ struct Realigned {
 
 /// An input that crosses shared memory. In the output's view, its track is an offset in that copy.
 /// Its own `View` has two tracks: the offset in memory, and the offset in the copy.
-template <typename Element, int track, int lanes, int slots, int fetch_lanes, typename View>
+template <typename Element, int track, int lanes, int slots, Access fetch_access, int fetch_lanes,
+          typename View>
 struct Staged : Input<Element, track, Access::strided, lanes, slots> {
   static constexpr int fetch_slots = lanes * slots / fetch_lanes;
   /// A full box, and an eighth more for the padding that spreads it over the banks.
@@ -93,7 +94,7 @@ struct Staged : Input<Element, track, Access::strided, lanes, slots> {
   template <typename Index>
   KILN_DEVICE void stage(const Index* tile) {
     __shared__ Pack<Element, word_lanes> copy[capacity / word_lanes];
-    Input<Element, 0, Access::vector, fetch_lanes, fetch_slots> fetched(this->data);
+    Input<Element, 0, fetch_access, fetch_lanes, fetch_slots> fetched(this->data);
     this->data = copy[0].lane;
 
     auto first = view.first_pack();
@@ -113,8 +114,10 @@ struct Staged : Input<Element, track, Access::strided, lanes, slots> {
 
 template <typename Operand>
 constexpr bool is_staged = false;
-template <typename Element, int track, int lanes, int slots, int fetch_lanes, typename View>
-constexpr bool is_staged<Staged<Element, track, lanes, slots, fetch_lanes, View>> = true;
+template <typename Element, int track, int lanes, int slots, Access fetch_access, int fetch_lanes,
+          typename View>
+constexpr bool is_staged<Staged<Element, track, lanes, slots, fetch_access, fetch_lanes, View>> =
+    true;
 
 template <typename Operand, typename Index>
 KILN_DEVICE void stage(Operand& operand, const Index* tile) {

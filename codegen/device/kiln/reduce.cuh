@@ -4,41 +4,17 @@
 //
 //   rows     the fast axis is reduced: packs and neighbouring threads lie along it
 //   columns  the fast axis is kept: each lane of a pack has a total of its own
+//
+// The host's half is codegen/schedule_reduction.cpp.
 #pragma once
 
 #include <kiln/operands.cuh>
+#include <kiln/reduce_launch.cuh>
 #include <kiln/totals.cuh>
 
 namespace kiln {
 
 enum class Direction { rows, columns };
-
-template <typename IndexType, int kept_rank, int reduced_rank, int track_count>
-struct ReduceLaunch {
-  using Index = IndexType;
-  static constexpr int tracks = track_count;
-  /// Cutting the fastest kept axis into pieces, around a rival's axis, makes three.
-  static constexpr bool may_overhang = kept_rank >= 3;
-
-  /// Over outputs for rows, and packs of them for columns. Its extra track is the coordinate along
-  /// the fastest kept axis, which may overhang `kept_extent`.
-  Walk<Index, kept_rank, tracks + 1> kept;
-  Index kept_count;
-  Index kept_extent;
-
-  Walk<Index, reduced_rank, tracks> terms;  ///< Over packs of them for rows.
-  Index term_count;
-  Divider<Index> slot_distance;  ///< In terms. A chunk is one term in each of a thread's slots.
-  Index chunks_a_split;
-
-  Walk<Index, reduced_rank, tracks> leftovers;  ///< The ends of rows, which fill no pack.
-  Index leftover_count;
-
-  Divider<Index> fast_lanes;  ///< Reduced lanes for rows, kept lanes for columns.
-  Index slow_lanes;
-  Index first_distance;   ///< Half the reduced lanes, rounded up to a power of two.
-  Index scratch_a_total;  ///< Bytes that all the splits together may use for one total.
-};
 
 /// Device memory that a stream's split reductions share. The counters are zero between launches.
 struct Scratch {
@@ -57,57 +33,24 @@ KILN_DEVICE bool arrives_last(unsigned* finished, unsigned splits) {
   return __syncthreads_or(last);
 }
 
-/// An output, or a pack of them, that a thread owns. One that would overhang slides back, so every
-/// load is in bounds and the user's code sees only real elements.
-template <typename Launch>
-struct Owned {
-  using Index = typename Launch::Index;
-
-  const Launch* launch;
-  Index flat;
-  Index slid;     ///< Elements by which it slid back along the fastest kept axis.
-  Index repeats;  ///< Leading lanes whose outputs belong to another thread.
-
-  /// The offset of a lane's output on a track.
-  KILN_DEVICE Index operator()(int track, int lane = 0) const {
-    return launch->kept.offset(track, flat) + (lane - slid) * launch->kept.lane_step[track];
-  }
-};
-
-template <int lanes, typename Launch, typename Index>
-KILN_DEVICE Owned<Launch> own(const Launch& launch, Index wanted) {
-  const bool exists = wanted < launch.kept_count;
-  const Index flat = exists ? wanted : 0;
-  Index slid = 0;
-  if constexpr (lanes > 1 || Launch::may_overhang) {
-    const Index end = launch.kept.offset(Launch::tracks, flat) + lanes;
-    if (end > launch.kept_extent) slid = end - launch.kept_extent;
-  }
-  return {&launch, flat, slid, exists ? slid : lanes};
-}
-
 /// A thread has `kept_slots` packs of outputs, and loads `slots` packs of terms for each at once.
-template <Direction direction, int lanes, int slots, int kept_slots, bool may_split>
+/// With `hastens`, the chunks that fill every slot get code of their own, which tests for nothing.
+template <Direction direction, int lanes, int slots, int kept_slots, bool may_split, bool hastens>
 struct Reduce {
   static constexpr bool rows = direction == Direction::rows;
   static constexpr int totals_a_slot = rows ? 1 : lanes;
 
-  /// Which of the thread's slots has a term. One that has none repeats the first, and is then
-  /// ignored: that costs less than a branch.
-  template <typename Launch, typename Index>
-  static KILN_DEVICE bool has_term(const Launch& launch, Index first, int slot) {
-    return slot == 0 || first + slot * launch.slot_distance.divisor < launch.term_count;
-  }
-
-  template <typename Operand, typename Launch, typename Index, int... at>
-  static KILN_DEVICE void load(Operand& operand, const Launch& launch, const Owned<Launch>* owned,
-                               Index first, Indices<at...>) {
+  template <bool is_full, typename Operand, typename Terms, typename Output, typename Index,
+            int... at>
+  static KILN_DEVICE void load(Operand& operand, const Terms& chunks, const Output* owned,
+                               Index chunk, Index room, Indices<at...>) {
     constexpr int track = Operand::own_track;
-    const Index terms[] = {(has_term(launch, first, at % slots)
-                                ? first + at % slots * launch.slot_distance.divisor
-                                : first)...};
-    (operand.load(at, Spot<Index>{owned[at / slots](track) + launch.terms.offset(track, terms[at]),
-                                  launch.terms.lane_step[track]}),
+    const Index first = chunks.walk.offset(track, chunk);
+    const Index terms[] = {
+        first +
+        (at % slots > 0 ? chunks.template from_first<is_full>(track, at % slots, room) : 0)...};
+    (operand.load(at,
+                  Spot<Index>{owned[at / slots](track) + terms[at], chunks.walk.lane_step[track]}),
      ...);
   }
 
@@ -129,18 +72,6 @@ struct Reduce {
       (own[lane].add(apply(map, at, lane, operands...), combine), ...);
     }
     if (wanted) sums = more;
-  }
-
-  template <typename Partial, typename Launch, typename Index, typename Map, typename Combine,
-            typename... Operands>
-  static KILN_DEVICE void add_leftover(Partial& total, const Owned<Launch>& owned, Index flat,
-                                       const Map& map, const Combine& combine,
-                                       Operands&... operands) {
-    const auto& leftovers = owned.launch->leftovers;
-    (operands.load_one(
-         Spot<Index>{owned(Operands::own_track) + leftovers.offset(Operands::own_track, flat)}),
-     ...);
-    total.add(map(operands.value(0, 0)...), combine);
   }
 
   template <typename Launch, typename Partial, typename Map, typename Combine, typename Finish,
@@ -180,42 +111,49 @@ struct Reduce {
     }
 
     const Index first_owned = Index(blockIdx.x) * kept_slots * kept_lanes + kept_lane;
-    const Owned<Launch> owned[] = {own<totals_a_slot>(launch, first_owned + kept * kept_lanes)...};
+    const typename Launch::Outputs::Owned owned[] = {
+        launch.kept.template own<totals_a_slot>(first_owned + kept * kept_lanes)...};
     const Sums empty{{(void(total), identity)...}};
     Sums totals = empty;
+    const auto& chunks = launch.chunks;
 
     // Each chunk is summed apart and then merged, which keeps the chain of roundings short.
 #pragma unroll 1
     for (Index step = reduced_lane; step < chunks_a_split; step += reduced_lanes) {
-      Index first = split * chunks_a_split + step;
-      if constexpr (slots > 1)
-        first += launch.slot_distance.quotient(first) * launch.slot_distance.divisor * (slots - 1);
-      if (first >= launch.term_count) break;
-      (load(operands, launch, owned, first, packs), ...);
+      const Index chunk = split * chunks_a_split + step;
+      if (chunk >= chunks.count) break;
+      Index room = 1;
+      if constexpr (slots > 1) {
+        room = chunks.room(chunk);
+        if (as_signed(room) <= 0) continue;
+      }
       Sums sums = empty;
-      (add_pack(sums, has_term(launch, first, pack % slots), pack, identity, map, combine,
-                Upto<lanes>{}, operands...),
-       ...);
+      if (hastens && chunks.place[slots - 1] < room) {
+        if constexpr (hastens) {
+          (load<true>(operands, chunks, owned, chunk, room, packs), ...);
+          (add_pack(sums, true, pack, identity, map, combine, Upto<lanes>{}, operands...), ...);
+        }
+      } else {
+        (load<false>(operands, chunks, owned, chunk, room, packs), ...);
+        (add_pack(sums, pack % slots == 0 || chunks.place[pack % slots] < room, pack, identity, map,
+                  combine, Upto<lanes>{}, operands...),
+         ...);
+      }
       totals.merge(sums, combine, each);
     }
     if constexpr (rows && lanes > 1) {
 #pragma unroll 1
-      for (Index flat = split * reduced_lanes + reduced_lane; flat < launch.leftover_count;
+      for (Index flat = split * reduced_lanes + reduced_lane; flat < launch.row_ends.count;
            flat += splits * reduced_lanes) {
-        (add_leftover(totals.at[kept], owned[kept], flat, map, combine, operands...), ...);
+        (launch.row_ends.add(totals.at[kept], owned[kept], flat, map, combine, operands...), ...);
       }
     }
 
     // Twice at most: for the block's own totals, and in the last block for those of all the splits.
 #pragma unroll 1
     for (bool whole = splits == 1;; whole = true) {
-#pragma unroll 1
-      for (unsigned distance = launch.first_distance; distance > 0; distance /= 2) {
-        const Sums above =
-            shift_down(totals, rows ? distance : distance * kept_lanes, rows && distance < 32);
-        if (reduced_lane < distance && reduced_lane + distance < reduced_lanes)
-          totals.merge(above, combine, each);
-      }
+      merge_sharers(totals, {reduced_lane, reduced_lanes, rows ? 1 : kept_lanes},
+                    launch.first_distance, rows, combine, each);
       if (whole) break;
       if constexpr (may_split) {
         Sums* const partials =
@@ -230,11 +168,14 @@ struct Reduce {
       }
     }
 
-    if (reduced_lane > 0) return;
-    ((total % totals_a_slot >= owned[total / totals_a_slot].repeats
-          ? finish(totals.at[total].value, owned[total / totals_a_slot], total % totals_a_slot)
-          : void()),
-     ...);
+    if constexpr (Launch::folds) {
+      fold_columns(each, launch, totals, identity, map, combine, finish, operands...);
+    } else if (reduced_lane == 0) {
+      ((total % totals_a_slot >= owned[total / totals_a_slot].repeats
+            ? finish(totals.at[total].value, owned[total / totals_a_slot], total % totals_a_slot)
+            : void()),
+       ...);
+    }
   }
 };
 

@@ -84,8 +84,8 @@ KILN_DEVICE void shift_words_down(unsigned* words, unsigned source, unsigned (*e
   }
 }
 
-/// The `object` of the thread `distance` above this one, or anything if there is none. The whole
-/// block calls it.
+/// The `object` of the thread `distance` above this one, counting round 256, or anything if there
+/// is none. The whole block calls it.
 template <typename Object>
 KILN_DEVICE Object shift_down(Object object, unsigned distance, bool within_warp) {
   constexpr int count = (sizeof(Object) + 3) / 4;
@@ -104,6 +104,26 @@ KILN_DEVICE Object shift_down(Object object, unsigned distance, bool within_warp
   }
   memcpy(static_cast<void*>(&object), words, sizeof(Object));
   return object;
+}
+
+/// A thread's place among those that share an output.
+struct Sharer {
+  unsigned lane;
+  unsigned lanes;
+  unsigned threads_apart;
+};
+
+/// Leaves the merged totals in the first lane. The whole block calls it.
+template <typename Sums, typename Combine, typename Each>
+KILN_DEVICE void merge_sharers(Sums& totals, Sharer sharer, unsigned first_distance, bool in_warps,
+                               const Combine& combine, Each each) {
+#pragma unroll 1
+  for (unsigned distance = first_distance; distance > 0; distance /= 2) {
+    const Sums above =
+        shift_down(totals, distance * sharer.threads_apart, in_warps && distance < 32);
+    if (sharer.lane < distance && sharer.lane + distance < sharer.lanes)
+      totals.merge(above, combine, each);
+  }
 }
 
 }  // namespace kiln

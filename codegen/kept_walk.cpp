@@ -1,0 +1,58 @@
+#include "codegen/kept_walk.hpp"
+
+#include <algorithm>
+
+#include "codegen/packing.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+/// The walk then returns for the next piece, while the lines that the two share are still cached.
+constexpr std::int64_t longest_along_rival = 256;
+
+/// Packs along the fastest axis. A rival wants the rest of the warp, the more so the fewer the
+/// terms.
+std::int64_t piece_before_rival(const ReductionShape& shape, std::int64_t packs) {
+  const std::int64_t pack_bytes =
+      (shape.is_rows() ? shape.run : shape.blocking.lanes) * shape.widest_input;
+  if (shape.rival_is_output && packs * pack_bytes <= 4 * line_bytes) return packs;
+  std::int64_t bytes = shape.rival_is_output && shape.widest_input >= 4 ? line_bytes : sector_bytes;
+  if (volume(shape.reduced) <= 2) bytes = vector_bytes;
+  return even_piece(packs, divide_up(bytes, pack_bytes));
+}
+
+}  // namespace
+
+KeptWalk::KeptWalk(std::vector<Axis> axes, const Layout& layout, int lanes)
+    : axes_(std::move(axes)), origins_(origins_of(layout.tracks)) {
+  origins_.insert(origins_.end(), {0, 1});
+  for (Axis& axis : axes_) axis.strides.insert(axis.strides.end(), {&axis == axes_.data(), 0});
+  fastest_ = axes_.front();
+  axes_.front() = coarsened(fastest_, lanes);
+}
+
+KeptWalk::KeptWalk(const ReductionShape& shape, const Layout& layout)
+    : KeptWalk(shape.kept, layout, shape.outputs_a_pack()) {
+  if (const int rival = shape.rival_kept_axis.value_or(0); rival > 0) {
+    follow_rival(rival, piece_before_rival(shape, axes_.front().extent));
+  }
+}
+
+void KeptWalk::follow_rival(int axis, std::int64_t piece) {
+  std::rotate(axes_.begin() + 1, axes_.begin() + axis, axes_.begin() + axis + 1);
+  const std::int64_t extent = axes_[1].extent;
+  origins_.back() = extent;
+  axes_[1].strides.back() = -1;
+  cut_into_pieces(axes_, 0, piece, 2);
+  cut_into_pieces(axes_, 1, even_piece(extent, longest_along_rival), 3);
+}
+
+void KeptWalk::cut_into_blocks(std::int64_t packs) { cut_into_pieces(axes_, 0, packs, 1); }
+
+void KeptWalk::add_to(LaunchWords& words, int fixed_rank) const {
+  words.add_walk(axes_, fixed_rank, origins_, fastest_.strides);
+  words.add(count());
+  words.add(fastest_.extent);
+}
+
+}  // namespace kiln::codegen
