@@ -85,7 +85,7 @@ TEST_CASE("a large reduction fills the device, whatever its shape") {
 }
 
 TEST_CASE("a split reduction runs in whole waves of the blocks that the device holds") {
-  LoopOptions loop;
+  const LoopOptions loop;
   const BoundCall call = codegen::bind(sum(), std::vector{array({1 << 28})}, loop);
   for (const int resident : {1, 3, 5, 8}) {
     const Launch launch =
