@@ -62,7 +62,7 @@ class SpanChooser {
   /// Of two that cost about the same, the earlier keeps more loads aligned.
   SlotSpan cheapest() const {
     SlotSpan best = in_pieces(0, request_.lanes);
-    for (int axis = 0; axis < std::ssize(terms_); ++axis) {
+    for (int axis = 0; axis < (request_.starts_with_rival ? 1 : std::ssize(terms_)); ++axis) {
       const std::int64_t piece = divide_up(request_.lanes, volume(terms_.first(axis)));
       for (const SlotSpan& span :
            {in_pieces(axis, piece), in_even_pieces(axis, piece), over_whole_axes(axis)}) {

@@ -17,6 +17,9 @@ struct ChunkRequest {
   std::int64_t lanes = 1;  ///< Threads that take neighbouring chunks at once.
   /// If the second axis is another operand's fastest: a warp's lanes along the first.
   std::optional<std::int64_t> lanes_before_rival{};
+  /// The first axis is another operand's fastest, and a warp lies across it: only slots can follow
+  /// it.
+  bool starts_with_rival = false;
 };
 
 /// Slots span the axes from `first` up to `last` whole, and take `steps` along that one. Between

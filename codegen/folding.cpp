@@ -53,7 +53,8 @@ std::optional<Folding> Folding::find(const ScheduleRequest& request) {
   }
   Folding folding(request);
   const std::int64_t run = folding.run_.extent;
-  if (folding.kept_.reduced || run > most_columns / runs_to_align(run) ||
+  const bool suits_rows = run % lanes == 0 && run >= 16 * lanes;
+  if (folding.kept_.reduced || suits_rows || run > most_columns / runs_to_align(run) ||
       (has_run && !folding.is_dense_along(folding.run_, 1)) ||
       !folding.is_dense_along(folding.kept_, run)) {
     return std::nullopt;

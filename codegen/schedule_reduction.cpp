@@ -46,7 +46,8 @@ class ReductionPlanner {
       shape_.is_rows() ? arrange_rows() : arrange_columns();
     }
     blocks_ = divide_up(owners_, kept_lanes_);
-    const Chunks chunks({terms_, blocking_.slots, reduced_lanes_, lanes_before_rival()});
+    const Chunks chunks({terms_, blocking_.slots, reduced_lanes_, lanes_before_rival(),
+                         !shape_.is_rows() && shape_.has_reduced_rival});
     split(chunks.count());
     return {.blocking = blocking_,
             .accesses = shape_.accesses,

@@ -33,6 +33,23 @@ KILN_DEVICE bool arrives_last(unsigned* finished, unsigned splits) {
   return __syncthreads_or(last);
 }
 
+/// Merges a sharer's part of the splits' results, in order. They lie `threads_apart` apart.
+template <int... ahead, typename Sums, typename Combine, typename Each>
+KILN_DEVICE void merge_splits(Indices<ahead...>, Sums& totals, const Sums* partials, Sharer sharer,
+                              unsigned splits, const Combine& combine, Each each) {
+#pragma unroll 1
+  for (unsigned first = sharer.lane; first < splits; first += sizeof...(ahead) * sharer.lanes) {
+    const Sums loaded[] = {
+        partials[min(first + ahead * sharer.lanes, splits - 1) * sharer.threads_apart]...};
+    const auto merge = [&](const Sums& more, bool wanted) KILN_INLINE {
+      Sums merged = totals;
+      merged.merge(more, combine, each);
+      if (wanted) totals = merged;
+    };
+    (merge(loaded[ahead], ahead == 0 || first + ahead * sharer.lanes < splits), ...);
+  }
+}
+
 /// A thread has `kept_slots` packs of outputs, and loads `slots` packs of terms for each at once.
 /// With `hastens`, the chunks that fill every slot get code of their own, which tests for nothing.
 template <Direction direction, int lanes, int slots, int kept_slots, bool may_split, bool hastens>
@@ -161,10 +178,10 @@ struct Reduce {
         if (reduced_lane == 0) partials[split * kept_lanes] = totals;
         if (!arrives_last(&scratch->finished[blockIdx.x], splits)) return;
         totals = empty;
-#pragma unroll(rows ? 1 : 4)
-        for (unsigned other = reduced_lane; other < splits; other += reduced_lanes) {
-          totals.merge(Sums(partials[other * kept_lanes]), combine, each);
-        }
+        // Columns have few lanes to merge many splits, so each has several on the way at once.
+        constexpr int at_once = rows || sizeof(Sums) > 32 ? 1 : sizeof(Sums) > 8 ? 4 : 8;
+        merge_splits(Upto<at_once>{}, totals, partials, {reduced_lane, reduced_lanes, kept_lanes},
+                     splits, combine, each);
       }
     }
 
