@@ -73,7 +73,17 @@ struct Call {
     const Expr excess = total - centre * n;
     const Expr squares =
         reduce(sum, values * values, axes, options.keepdims) - centre * (total + excess);
-    return (squares - excess * (excess / n)) / count(x, axes, options.ddof);
+    const Expr whole = size_of(x.dtype()) == 1 ? squares : unwrapped(squares, values, total);
+    return (whole - excess * (excess / n)) / count(x, axes, options.ddof);
+  }
+
+  /// The squared deviations of 2^33 elements of 16 bits may outgrow int64. A coarse second sum
+  /// tells how often they have wrapped.
+  Expr unwrapped(const Expr& squares, const Expr& values, const Expr& total) const {
+    constexpr double turn = 0x1p64;
+    const Expr coarse = reduce(sum, np::right_shift(values * values, 16), axes, options.keepdims);
+    const Expr estimate = coarse * 0x1p16 - total * (total / count(x, axes));
+    return squares + np::rint((estimate - squares) / turn) * turn;
   }
 
   /// As in NumPy, an integer dtype truncates the mean, each square and the result.

@@ -118,6 +118,12 @@ def test_positions_among_bytes(dtype):
     check_all({n: lambda xp, x, n=n: getattr(x, n)() for n in ("argmin", "argmax")}, x)
 
 
+@pytest.mark.usefixtures("gpu")
+def test_squared_deviations_beyond_int64():
+    x = kiln.broadcast_to(kiln.array([0, 65535] * 512, "uint16"), (5 << 23, 1024))
+    assert float(x.var()) == pytest.approx(32767.5**2, rel=1e-12)
+
+
 def test_empty_inputs():
     x = kiln.zeros((0, 3), "float32")
     check(x.sum(0), np.zeros(3, "float32"))
