@@ -91,8 +91,8 @@ class SpanChooser {
 Chunks::Chunks(ChunkRequest request)
     : request_(std::move(request)), span_(SpanChooser(request_).choose()), axes_(request_.terms) {
   for (int axis = 0; axis < std::ssize(axes_); ++axis) {
-    axes_[axis].strides.push_back(axis == span_.last ? -1 : 0);
-    axes_[axis].strides.push_back(axis == 0 ? -1 : 0);
+    axes_[axis].strides.push_back(axis == span_.last ? -1 : 0);  // `left_along_slots`
+    axes_[axis].strides.push_back(axis == 0 ? -1 : 0);           // `left_along_fastest`
     if (axis >= span_.first && axis < span_.last) axes_[axis].extent = 1;
   }
   if (request_.slots == 1) return;

@@ -12,11 +12,6 @@
 namespace kiln::codegen {
 namespace {
 
-/// Left to itself, the assembler aims at 32 registers, and so waits for a thread's first loads
-/// before it issues the last. Told that this many blocks will do on a multiprocessor, it takes up
-/// to 64.
-constexpr int roomy_blocks = 4;
-
 int bytes_a_lane(const KernelWriter& kernel) {
   const std::vector<int> sizes = kernel.lane_sizes();
   return std::reduce(sizes.begin(), sizes.end());
@@ -89,8 +84,9 @@ std::string emit_tiled(KernelWriter kernel) {
   kernel.write_head("kiln/map_tiled.cuh");
   kernel.open_kernel(fmt::format("kiln::TiledLaunch<{}, {}, {}, {}>", kernel.index_type(),
                                  blocking.rank, kernel.track_count(), blocking.slots),
-                     bytes_a_lane(kernel) <= 2 ? fmt::format("{}, {}", block_threads, roomy_blocks)
-                                               : std::to_string(block_threads));
+                     bytes_a_lane(kernel) <= 2
+                         ? fmt::format("{}, {}", block_threads, least_blocks_macro)
+                         : std::to_string(block_threads));
   write_body(kernel);
   const std::string call =
       fmt::format("kiln::map_tiled<{}>(\n      kiln::Upto<{}>{{}}, kiln_launch, {}, kiln_body",
@@ -145,7 +141,7 @@ void write_map_and_combine(KernelWriter& kernel) {
 void write_finish(KernelWriter& kernel) {
   SourceWriter& out = kernel.out;
   out.line(
-      "  const auto kiln_finish = [&](_type_reduce a, const KilnLaunch::Output& kiln_at, int "
+      "  const auto kiln_finish = [&](_type_reduce a, const kiln::Owned<KilnLaunch>& kiln_at, int "
       "kiln_lane) {{");
   for (int at = kernel.program.input_count; at < kernel.program.parameter_count(); ++at) {
     out.line("    {0}& {1} = kiln_data_{1}[kiln::as_signed(kiln_at({2}, kiln_lane))];",
@@ -159,15 +155,18 @@ void write_finish(KernelWriter& kernel) {
   out.line("  }};");
 }
 
-/// Large totals need more registers than that leaves, and 0 sets no limit.
+/// A thread with much to load gains from the registers. Large totals would not fit them.
 std::string reduction_bounds(const KernelWriter& kernel) {
+  constexpr int least_loaded_bytes = 32;
+  constexpr int most_total_bytes = 32;
   const Blocking& blocking = kernel.variant.blocking;
   const int elements = blocking.lanes * blocking.slots * blocking.kept_slots;
-  if (elements == 1 || elements * bytes_a_lane(kernel) < 32) return std::to_string(block_threads);
+  if (elements == 1 || elements * bytes_a_lane(kernel) < least_loaded_bytes)
+    return std::to_string(block_threads);
   const int totals =
       blocking.kept_slots * (blocking.kind == ScheduleKind::rows ? 1 : blocking.lanes);
-  return fmt::format("{}, sizeof(_type_reduce) <= {} ? {} : 0", block_threads, 32 / totals,
-                     roomy_blocks);
+  return fmt::format("{}, sizeof(_type_reduce) <= {} ? {} : 0", block_threads,
+                     most_total_bytes / totals, least_blocks_macro);
 }
 
 std::string emit_reduction(KernelWriter kernel) {
@@ -182,13 +181,14 @@ std::string emit_reduction(KernelWriter kernel) {
   write_map_and_combine(kernel);
   write_finish(kernel);
   // Columns of bytes are bound by instructions, which repays compiling their loop twice.
-  const bool hastens = blocking.kind == ScheduleKind::columns && !blocking.unsplit &&
-                       std::ranges::all_of(kernel.lane_sizes(), [](int size) { return size == 1; });
+  const bool has_full_chunk_path =
+      blocking.kind == ScheduleKind::columns && !blocking.unsplit &&
+      std::ranges::all_of(kernel.lane_sizes(), [](int size) { return size == 1; });
   return std::move(kernel).finish(fmt::format(
       "kiln::Reduce<kiln::Direction::{}, {}, {}, {}, {}, {}>::run(\n"
       "      kiln_launch, kiln_scratch, kiln_identity, kiln_map, kiln_combine, kiln_finish",
       name_of(blocking.kind), blocking.lanes, blocking.slots, blocking.kept_slots,
-      !blocking.unsplit, hastens));
+      !blocking.unsplit, has_full_chunk_path));
 }
 
 }  // namespace

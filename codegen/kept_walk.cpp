@@ -25,6 +25,7 @@ std::int64_t piece_before_rival(const ReductionShape& shape, std::int64_t packs)
 
 KeptWalk::KeptWalk(std::vector<Axis> axes, const Layout& layout, int lanes)
     : axes_(std::move(axes)), origins_(origins_of(layout.tracks)) {
+  // `along_fastest`, and `left_along_rival`, which stays 1 if there is none.
   origins_.insert(origins_.end(), {0, 1});
   for (Axis& axis : axes_) axis.strides.insert(axis.strides.end(), {&axis == axes_.data(), 0});
   fastest_ = axes_.front();
@@ -33,8 +34,8 @@ KeptWalk::KeptWalk(std::vector<Axis> axes, const Layout& layout, int lanes)
 
 KeptWalk::KeptWalk(const ReductionShape& shape, const Layout& layout)
     : KeptWalk(shape.kept, layout, shape.outputs_a_pack()) {
-  if (const int rival = shape.rival_kept_axis.value_or(0); rival > 0) {
-    follow_rival(rival, piece_before_rival(shape, axes_.front().extent));
+  if (shape.cuts_outputs()) {
+    follow_rival(*shape.rival_kept_axis, piece_before_rival(shape, axes_.front().extent));
   }
 }
 

@@ -180,10 +180,10 @@ ReductionShape::ReductionShape(const ScheduleRequest& request) {
     }
     // An axis that is cut into pieces, for a rival, counts as two.
     blocking.rank = static_cast<int>(reduced.size()) + (cuts_terms() ? 1 : 0);
-    blocking.kept_rank = static_cast<int>(kept.size()) + (rival_kept_axis > 0 ? 2 : 0);
+    blocking.kept_rank = static_cast<int>(kept.size()) + (cuts_outputs() ? 2 : 0);
     // Cutting the fastest kept axis into whole pieces may nearly double the count.
-    blocking.wide = layout.needs_wide_indices() ||
-                    (rival_kept_axis > 0 && volume(kept) >= std::int64_t{1} << 30);
+    blocking.wide =
+        layout.needs_wide_indices() || (cuts_outputs() && volume(kept) >= std::int64_t{1} << 30);
   }
   for (int track = 0; track < layout.track_count(); ++track) {
     accesses.push_back({packs.access_of(track, blocking.lanes)});

@@ -33,6 +33,8 @@ struct ReductionShape {
   bool is_rows() const { return blocking.kind == ScheduleKind::rows; }
   /// Whether the fastest axis is cut into pieces, so that a warp covers some of a rival's too.
   bool cuts_terms() const { return is_rows() && has_reduced_rival && blocking.slots > 1; }
+  /// The same among the kept axes, unless the rival's is already the first.
+  bool cuts_outputs() const { return rival_kept_axis.value_or(0) > 0; }
   int terms_a_pack() const { return is_rows() ? blocking.lanes : 1; }
   int outputs_a_pack() const { return is_rows() ? 1 : blocking.lanes; }
 };

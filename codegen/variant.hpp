@@ -58,6 +58,7 @@ struct Blocking {
   bool realigned = false;  ///< Tiles: rotates the output's runs onto whole sectors.
 
   bool is_general() const { return rank == 0; }
+  bool may_split() const { return kind >= ScheduleKind::rows && !unsplit; }
   friend bool operator==(const Blocking&, const Blocking&) = default;
 };
 

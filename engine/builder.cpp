@@ -12,6 +12,7 @@
 #include "codegen/device_headers.hpp"
 #include "core/fail.hpp"
 #include "engine/bundles.hpp"
+#include "engine/register_limit.hpp"
 #include "engine/request.hpp"
 
 namespace kiln::detail {
@@ -135,7 +136,8 @@ class Builder::Impl {
     source.builtin_headers = codegen::device_headers().files;
     request.headers.add_to(source);
     try {
-      Binary binary = compiler_for(request.target).compile(source, request.target);
+      Binary binary = compile_with_enough_registers(compiler_for(request.target), std::move(source),
+                                                    request.target);
       ++compiles_;
       const auto time = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1);
       log_.info(fmt::format("compiled {} in {} ms", request.label(), time));

@@ -3,6 +3,7 @@
 
 #include "codegen/code_fields.hpp"
 #include "codegen/raw_source.hpp"
+#include "codegen/schedule.hpp"
 #include "core/fail.hpp"
 #include "engine/access.hpp"
 #include "engine/disassembler.hpp"
@@ -63,13 +64,19 @@ Inspection inspect(const Kernel& kernel, std::span<const ArgumentSpec> arguments
   inspection.code = kernel.compile(variant, inspection.arch);
   if (target.is_cpu()) return inspection;
 
+  const codegen::Variant parsed = codegen::parse_variant(state.program, variant);
   Definition definition = state.definition;
   std::visit([](auto& form) { form.options.emplace_back(with_lines); }, definition);
   const auto twin = Access::make<Kernel>(
       std::make_shared<detail::KernelState>(state.engine, std::move(definition)));
   read_code(inspection, "",
             LineMap(twin.compile(variant, inspection.arch).ptx, strings_of(state.program)),
-            asks_for_float64(state.program, codegen::parse_variant(state.program, variant)));
+            asks_for_float64(state.program, parsed));
+  if (inspection.resources && parsed.blocking.may_split()) {
+    inspection.plan =
+        state.plan(arguments, options, arch,
+                   detail::resident_blocks(*inspection.resources, codegen::block_threads, target));
+  }
   return inspection;
 }
 

@@ -118,18 +118,22 @@ const std::vector<ParameterInfo>& Kernel::parameters() const { return state_->pa
 
 Plan Kernel::plan(std::span<const ArgumentSpec> arguments, const CallOptions& options,
                   std::string_view arch) const {
+  return state_->plan(arguments, options, arch, std::nullopt);
+}
+
+Plan detail::KernelState::plan(std::span<const ArgumentSpec> arguments, const CallOptions& options,
+                               std::string_view arch, std::optional<int> resident_blocks) const {
   // An architecture does not say how large the GPU is. That shapes the grid, but never the variant.
   constexpr int h100_multiprocessors = 132;
-  detail::EngineState& engine = *state_->engine;
-  engine.target(arch);
-  const codegen::PlanOptions plan_options{
+  engine->target(arch);
+  codegen::PlanOptions plan_options{
       .multiprocessors =
-          arch.empty() ? engine.device().properties().multiprocessors : h100_multiprocessors,
-      .general = engine.settings().general_only};
+          arch.empty() ? engine->device().properties().multiprocessors : h100_multiprocessors,
+      .general = engine->settings().general_only};
+  if (resident_blocks) plan_options.resident_blocks = *resident_blocks;
 
   std::vector<codegen::Operand> operands;
   std::ranges::transform(arguments, std::back_inserter(operands), operand_of);
-  const codegen::Program& program = state_->program;
   const std::optional<codegen::Launch> launch = codegen::plan_launch(
       program, codegen::bind(program, operands, options), options, plan_options);
   if (!launch) return {.reason = "the call has no elements"};

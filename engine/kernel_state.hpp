@@ -16,6 +16,10 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   const DerivedKernels& derived(const std::string& key,
                                 const std::function<DerivedKernels()>& make);
 
+  /// As Kernel::plan, with the blocks that a multiprocessor holds if they are known.
+  Plan plan(std::span<const ArgumentSpec> arguments, const CallOptions& options,
+            std::string_view arch, std::optional<int> resident_blocks) const;
+
   const std::shared_ptr<EngineState> engine;
   const std::uint64_t id;  ///< Unlike the address, never reused.
   const Definition definition;

@@ -22,25 +22,24 @@ constexpr Multiprocessor multiprocessors[] = {
 
 int round_up(int value, int unit) { return (value + unit - 1) / unit * unit; }
 
-std::optional<double> occupancy_of(const Resources& used, Dim3 block, runtime::Target target) {
-  const auto* limits = std::ranges::find(multiprocessors, target.sm, &Multiprocessor::sm);
-  if (limits == std::end(multiprocessors)) return std::nullopt;
-  constexpr int warp_size = 32;
-  constexpr std::uint64_t max_threads = 1024;
-  const std::uint64_t threads = std::max<std::uint64_t>(1, 1ULL * block.x * block.y * block.z);
-  if (threads > max_threads) return 0.0;
-  const int block_warps = round_up(static_cast<int>(threads), warp_size) / warp_size;
+constexpr int warp_size = 32;
 
-  // Each of four partitions has 16K registers, and gives them to a warp 256 at a time.
-  const int warps_by_registers =
-      4 * (16384 / round_up(std::max(used.registers, 1) * warp_size, 256));
-  // From sm_80 on, the system takes 1 KB of each block's shared memory.
-  const int block_shared =
-      target.sm >= 80 ? round_up(used.shared_bytes + 1024, 128) : round_up(used.shared_bytes, 256);
-  const int blocks = std::min({limits->max_blocks, limits->max_warps / block_warps,
-                               warps_by_registers / block_warps,
-                               limits->shared_kilobytes * 1024 / std::max(block_shared, 1)});
-  return static_cast<double>(blocks * block_warps) / limits->max_warps;
+const Multiprocessor* limits_of(runtime::Target target) {
+  const auto* limits = std::ranges::find(multiprocessors, target.sm, &Multiprocessor::sm);
+  return limits != std::end(multiprocessors) ? limits : nullptr;
+}
+
+int warps_of(int threads) { return round_up(threads, warp_size) / warp_size; }
+
+std::optional<double> occupancy_of(const Resources& used, Dim3 block, runtime::Target target) {
+  const Multiprocessor* const limits = limits_of(target);
+  if (limits == nullptr) return std::nullopt;
+  constexpr std::uint64_t max_threads = 1024;
+  const std::uint64_t asked = std::max<std::uint64_t>(1, 1ULL * block.x * block.y * block.z);
+  if (asked > max_threads) return 0.0;
+  const auto threads = static_cast<int>(asked);
+  const int warps = resident_blocks(used, threads, target).value_or(0) * warps_of(threads);
+  return static_cast<double>(warps) / limits->max_warps;
 }
 
 /// The number just before `unit` in `report`, or zero if there is none.
@@ -53,6 +52,30 @@ int count_of(std::string_view report, std::string_view unit) {
 }
 
 }  // namespace
+
+int spilled_bytes(std::string_view log) {
+  constexpr std::string_view unit = " bytes spill stores";
+  int bytes = 0;
+  for (auto at = log.find(unit); at != std::string_view::npos; at = log.find(unit)) {
+    bytes += count_of(log, unit);
+    log.remove_prefix(at + unit.size());
+  }
+  return bytes;
+}
+
+std::optional<int> resident_blocks(const Resources& used, int threads, runtime::Target target) {
+  const Multiprocessor* const limits = limits_of(target);
+  if (limits == nullptr) return std::nullopt;
+  // Each of four partitions has 16K registers, and gives them to a warp 256 at a time.
+  const int warps_by_registers =
+      4 * (16384 / round_up(std::max(used.registers, 1) * warp_size, 256));
+  // From sm_80 on, the system takes 1 KB of each block's shared memory.
+  const int block_shared =
+      target.sm >= 80 ? round_up(used.shared_bytes + 1024, 128) : round_up(used.shared_bytes, 256);
+  return std::min({limits->max_blocks,
+                   std::min(limits->max_warps, warps_by_registers) / warps_of(threads),
+                   limits->shared_kilobytes * 1024 / std::max(block_shared, 1)});
+}
 
 std::optional<Resources> read_resources(std::string_view log, std::string_view entry,
                                         const Plan& plan, runtime::Target target) {

@@ -11,4 +11,10 @@ namespace kiln::detail {
 std::optional<Resources> read_resources(std::string_view log, std::string_view entry,
                                         const Plan& plan, runtime::Target target);
 
+/// What all the functions in ptxas's report store to memory for want of registers.
+int spilled_bytes(std::string_view log);
+
+/// How many blocks of that size a multiprocessor holds; nothing for an unknown GPU.
+std::optional<int> resident_blocks(const Resources& used, int threads, runtime::Target target);
+
 }  // namespace kiln::detail

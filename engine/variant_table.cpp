@@ -118,7 +118,7 @@ LoadedFunction VariantTable::function(const codegen::Variant& variant) {
   const auto fault =
       engine_.settings().check_bounds ? module->global(bounds_fault_variable) : std::nullopt;
   LoadedFunction loaded{*entry, fault ? fault->address : nullptr};
-  if (program_.is_reduction && !variant.blocking.unsplit) {
+  if (variant.blocking.may_split()) {
     loaded.resident_blocks = module->resident_blocks(*entry, codegen::block_threads);
   }
 

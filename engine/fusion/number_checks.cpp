@@ -138,6 +138,7 @@ class CheckWriter {
         return values[first];
       };
     }
+    // Only the exponent is known, and raising 1 to it checks its sign.
     if (!is_known_[at]) return [=](auto values, auto) { return power(1, values[last]); };
     return [=, apply = operator_of(node)](auto values, auto) {
       return apply(values[first], values[last]);

@@ -6,6 +6,12 @@
 
 #include <kiln/walk.cuh>
 
+// For `__launch_bounds__`. Left to itself, the assembler aims at 32 registers, and so waits for a
+// thread's first loads before it issues the last. Told that four blocks will do, it takes up to 64.
+#ifndef KILN_LEAST_BLOCKS
+#define KILN_LEAST_BLOCKS 4
+#endif
+
 namespace kiln {
 
 enum class Access {

@@ -51,8 +51,9 @@ KILN_DEVICE void merge_splits(Indices<ahead...>, Sums& totals, const Sums* parti
 }
 
 /// A thread has `kept_slots` packs of outputs, and loads `slots` packs of terms for each at once.
-/// With `hastens`, the chunks that fill every slot get code of their own, which tests for nothing.
-template <Direction direction, int lanes, int slots, int kept_slots, bool may_split, bool hastens>
+/// Chunks that fill every slot may get a path of their own, which tests for nothing.
+template <Direction direction, int lanes, int slots, int kept_slots, bool may_split,
+          bool has_full_chunk_path>
 struct Reduce {
   static constexpr bool rows = direction == Direction::rows;
   static constexpr int totals_a_slot = rows ? 1 : lanes;
@@ -145,8 +146,8 @@ struct Reduce {
         if (as_signed(room) <= 0) continue;
       }
       Sums sums = empty;
-      if (hastens && chunks.place[slots - 1] < room) {
-        if constexpr (hastens) {
+      if (has_full_chunk_path && chunks.place[slots - 1] < room) {
+        if constexpr (has_full_chunk_path) {
           (load<true>(operands, chunks, owned, chunk, room, packs), ...);
           (add_pack(sums, true, pack, identity, map, combine, Upto<lanes>{}, operands...), ...);
         }

@@ -5,11 +5,13 @@
 
 namespace kiln {
 
-/// The outputs, or for columns the packs of them. An axis that is cut into pieces may overhang. So
-/// one extra track is the coordinate along the fastest axis, and another counts the outputs that
-/// are left along a rival's.
+/// The outputs, or for columns the packs of them. An axis that is cut into pieces may overhang,
+/// which two extra tracks show.
 template <typename Index, int rank, int tracks, bool is_cut>
 struct Kept {
+  static constexpr int along_fastest = tracks;
+  static constexpr int left_along_rival = tracks + 1;
+
   /// An output, or a pack of them, that a thread owns. One that would overhang slides back, so
   /// every load is in bounds and the user's code sees only real elements.
   struct Owned {
@@ -31,11 +33,11 @@ struct Kept {
   template <int lanes>
   KILN_DEVICE Owned own(Index wanted) const {
     bool exists = wanted < count;
-    if constexpr (is_cut) exists &= as_signed(walk.offset(tracks + 1, wanted)) > 0;
+    if constexpr (is_cut) exists &= as_signed(walk.offset(left_along_rival, wanted)) > 0;
     const Index flat = exists ? wanted : 0;
     Index slid = 0;
     if constexpr (lanes > 1 || is_cut) {
-      const Index end = walk.offset(tracks, flat) + lanes;
+      const Index end = walk.offset(along_fastest, flat) + lanes;
       if (end > extent) slid = end - extent;
     }
     return {this, flat, slid, exists ? slid : lanes};
@@ -43,10 +45,14 @@ struct Kept {
 };
 
 /// A chunk is a term, or for rows a pack of them, in each of a thread's slots. The walk finds the
-/// first. Its extra tracks count the terms that are left along the axis on which the slots step,
-/// and along the fastest one, which is cut into pieces for a rival.
+/// first. Two extra tracks count the terms that are left along the axes that may overhang.
 template <typename Index, int rank, int slots, int tracks>
 struct Chunks {
+  static constexpr int left_along_slots = tracks;
+  static constexpr int left_along_fastest = tracks + 1;
+  /// A rival makes two axes, and cutting the fastest into pieces for it a third.
+  static constexpr bool may_be_cut = rank >= 3;
+
   Walk<Index, rank + (slots > 1), tracks + 2> walk;
   Index count;
   Index stride[tracks];         ///< Of the axis on which the slots step.
@@ -55,10 +61,10 @@ struct Chunks {
 
   /// The terms from the chunk's first to the end of the slots' axis. None if it overhangs.
   KILN_DEVICE auto room(Index chunk) const {
-    if constexpr (rank >= 3) {
-      if (as_signed(walk.offset(tracks + 1, chunk)) <= 0) return as_signed(Index(0));
+    if constexpr (may_be_cut) {
+      if (as_signed(walk.offset(left_along_fastest, chunk)) <= 0) return as_signed(Index(0));
     }
-    return as_signed(walk.offset(tracks, chunk));
+    return as_signed(walk.offset(left_along_slots, chunk));
   }
 
   /// A slot that has no term takes the last one, and is then ignored: that costs less than a
@@ -104,5 +110,9 @@ struct ReduceLaunch {
   Index first_distance;   ///< Half the reduced lanes, rounded up to a power of two.
   Index scratch_a_total;  ///< Bytes that all the splits together may use for one total.
 };
+
+/// What the post-map is told of its output.
+template <typename Launch>
+using Owned = typename Launch::Output;
 
 }  // namespace kiln

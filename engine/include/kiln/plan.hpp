@@ -24,7 +24,7 @@ struct Plan {
   std::string schedule;  ///< The schedule's name, as "flat" or "rows".
   std::string reason;    ///< Why the layout gets this schedule.
   int access_bytes = 0;  ///< The widest load or store of an operand.
-  /// A large reduction's call refits these two to the number of its blocks that the GPU holds.
+  /// For a large reduction, these two also depend on its registers, which only `inspect` knows.
   Dim3 grid;
   Dim3 block;
   unsigned dynamic_shared_bytes = 0;
