@@ -53,7 +53,7 @@ std::optional<Folding> Folding::find(const ScheduleRequest& request) {
   }
   Folding folding(request);
   const std::int64_t run = folding.run_.extent;
-  const bool suits_rows = run % lanes == 0 && run >= 16 * lanes;
+  const bool suits_rows = run % lanes == 0 && run / lanes >= 16;
   if (folding.kept_.reduced || suits_rows || run > most_columns / runs_to_align(run) ||
       (has_run && !folding.is_dense_along(folding.run_, 1)) ||
       !folding.is_dense_along(folding.kept_, run)) {
@@ -66,6 +66,9 @@ std::optional<Folding> Folding::find(const ScheduleRequest& request) {
   }
   folding.outputs_a_block_ = folding.rows_ > 1 ? folding.kept_.extent : folding.choose_outputs();
   const ReductionShape shape = folding.shape();
+  // Rows of that many wider elements take shifted packs at no cost.
+  if (!has_run && shape.widest_input > 1 && folding.kept_.extent >= std::int64_t{3} * lanes)
+    return std::nullopt;
   const bool suits = shape.blocking.lanes == lanes && !shape.is_small && !shape.rival_kept_axis;
   return suits ? std::optional(std::move(folding)) : std::nullopt;
 }

@@ -15,8 +15,12 @@ constexpr std::int64_t longest_along_rival = 256;
 std::int64_t piece_before_rival(const ReductionShape& shape, std::int64_t packs) {
   const std::int64_t pack_bytes =
       (shape.is_rows() ? shape.run : shape.blocking.lanes) * shape.widest_input;
-  if (shape.rival_is_output && packs * pack_bytes <= 4 * line_bytes) return packs;
-  std::int64_t bytes = shape.rival_is_output && shape.widest_input >= 4 ? line_bytes : sector_bytes;
+  // Cutting a short axis wastes more of the terms' lines than it saves of the stores'.
+  const bool loads_dominate = volume(shape.reduced) >= 2 * line_bytes / shape.streamed_bytes;
+  if (shape.rival_is_output && loads_dominate && packs <= 4 * line_bytes / pack_bytes) return packs;
+  std::int64_t bytes = sector_bytes;
+  if (shape.rival_is_output && shape.widest_input >= 4)
+    bytes = std::min(shape.widest_input / 4, 2) * line_bytes;
   if (volume(shape.reduced) <= 2) bytes = vector_bytes;
   return even_piece(packs, divide_up(bytes, pack_bytes));
 }

@@ -142,7 +142,9 @@ class PackChooser {
 /// terms for that, it takes several outputs.
 void choose_slots(ReductionShape& shape) {
   Blocking& blocking = shape.blocking;
-  const int max_elements = blocking.lanes > 1 ? 32 : 16;
+  // Single words down columns meet two lines a load, and with more in flight they crowd the cache.
+  const int max_singles = !shape.is_rows() && shape.widest_input >= 4 ? 8 : 16;
+  const int max_elements = blocking.lanes > 1 ? 32 : max_singles;
   const int bytes = shape.has_reduced_rival ? 128 : 64;
   const int elements = std::min(bytes / shape.streamed_bytes, max_elements);
   const auto packs =

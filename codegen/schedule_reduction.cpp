@@ -139,7 +139,8 @@ class ReductionPlanner {
     // Few columns mean many splits, and narrow blocks leave more lanes to merge them.
     std::int64_t unit =
         unit_of(std::clamp<std::int64_t>(power_above(owners_ * pack_bytes()) / 16, 128, 512));
-    if (!has_aligned_rows() && merges_quickly(unit_of(512))) unit = unit_of(512);
+    if (shape_.widest_input > 1 && !has_aligned_rows() && merges_quickly(unit_of(512)))
+      unit = unit_of(512);
 
     // Lanes across short rows lengthen a warp's runs, as far as that leaves each a few trips.
     const std::int64_t row_bytes = run_packs * pack_bytes();
@@ -168,9 +169,9 @@ class ReductionPlanner {
       const auto splits_for = [&](std::int64_t waves) {
         return wanted_threads(waves) / (blocks_ * threads);
       };
-      // More splits also lengthen the last block's merge. Rows of narrow packs gain more than that.
-      const std::int64_t merge_steps =
-          shape_.is_rows() && pack_bytes() < vector_bytes ? 13 : trips_worth_a_split;
+      // More splits also lengthen the last block's merge. Narrow packs gain more than that costs.
+      const bool is_narrow = pack_bytes() <= (shape_.is_rows() ? 8 : 4);
+      const std::int64_t merge_steps = is_narrow ? 13 : trips_worth_a_split;
       std::int64_t waves = most_waves();
       while (waves > 1 && splits_for(waves) > merge_steps * reduced_lanes_) --waves;
       splits_ = std::min({splits_for(waves), scratch_a_total() / planned_total_bytes, max_grid_y});

@@ -120,8 +120,9 @@ def test_positions_among_bytes(dtype):
 
 @pytest.mark.usefixtures("gpu")
 def test_squared_deviations_beyond_int64():
-    x = kiln.broadcast_to(kiln.array([0, 65535] * 512, "uint16"), (5 << 23, 1024))
-    assert float(x.var()) == pytest.approx(32767.5**2, rel=1e-12)
+    spread = kiln.fuse(lambda column, row: (column + row).var())
+    got = spread(kiln.zeros((5 << 21, 1), "uint16"), kiln.array([0, 65535] * 2048, "uint16"))
+    assert float(got) == pytest.approx(32767.5**2, rel=1e-12)
 
 
 def test_empty_inputs():

@@ -180,7 +180,8 @@ struct Reduce {
         if (!arrives_last(&scratch->finished[blockIdx.x], splits)) return;
         totals = empty;
         // Columns have few lanes to merge many splits, so each has several on the way at once.
-        constexpr int at_once = rows || sizeof(Sums) > 32 ? 1 : sizeof(Sums) > 8 ? 4 : 8;
+        constexpr int at_once =
+            rows || sizeof(Sums) > 32 ? 1 : 64 / (sizeof(Sums) > 8 ? sizeof(Sums) : 8);
         merge_splits(Upto<at_once>{}, totals, partials, {reduced_lane, reduced_lanes, kept_lanes},
                      splits, combine, each);
       }
